@@ -1,0 +1,64 @@
+"""The verbs, and what they share: `--debug`, messages and exit statuses."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from deepcluster_core.cli import copy, listing, predict, run, show, sweep, validate
+from deepcluster_core.cli.console import complain, route_logging
+from deepcluster_core.errors import InputError, RunError, describe
+
+Debug = Annotated[bool, typer.Option("--debug", help="Show the traceback of an error, and libraries' warnings.")]
+
+app = typer.Typer(
+    help="Deep clustering from composable parts. Start with: dcluster run dac_digits",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback()
+def _before_the_verb(context: typer.Context, debug: Debug = False) -> None:
+    context.obj = debug
+
+
+def _guarded(verb: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(verb)
+    def command(context: typer.Context, debug: bool, **arguments: Any) -> None:
+        debug = debug or context.obj
+        route_logging(debug)
+        try:
+            verb(**arguments)
+        except KeyboardInterrupt:
+            complain("Interrupted.")
+            raise typer.Exit(130) from None
+        except BrokenPipeError:  # Typer ends quietly, as `dcluster list | head` should
+            raise
+        except Exception as error:
+            expected = isinstance(error, InputError | RunError | OSError)
+            complain(describe(error) + ("" if expected or debug else "\nAdd --debug for the traceback."), debug)
+            raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+
+    keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+    shared = [keyword("context", annotation=typer.Context), keyword("debug", default=False, annotation=Debug)]
+    command.__signature__ = inspect.Signature([*inspect.signature(verb).parameters.values(), *shared])  # type: ignore[attr-defined]
+    command.__annotations__ = {**verb.__annotations__, "context": typer.Context, "debug": Debug}
+    return command
+
+
+VERBS: dict[str, Callable[..., None]] = {
+    "run": run.run,
+    "predict": predict.predict,
+    "sweep": sweep.sweep,
+    "validate": validate.validate,
+    "list": listing.listing,
+    "show": show.show,
+    "copy": copy.copy,
+}
+for _name, _verb in VERBS.items():
+    app.command(_name)(_guarded(_verb))

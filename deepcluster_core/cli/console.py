@@ -1,0 +1,49 @@
+"""Results go to standard output; progress and messages to standard error. Users' text is never markup."""
+
+import logging
+import sys
+import traceback
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+output = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200)
+messages = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
+
+
+def complain(text: str, with_traceback: bool = False) -> None:
+    """Print an error."""
+    if with_traceback:
+        traceback.print_exc()
+    messages.print(Text.assemble(("Error: ", "bold red"), text))
+
+
+def print_table(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Print a table whose cells wrap rather than lose their ends."""
+    table = Table(*(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows:
+        table.add_row(
+            *("" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row)
+        )
+    output.print(table)
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        messages.print(Text.assemble((prefix, "yellow"), record.getMessage()))
+
+
+def route_logging(debug: bool) -> None:
+    """Print our own log, and keep other libraries' to `--debug`."""
+    log = logging.getLogger("deepcluster")
+    log.handlers, log.propagate = [_Handler()], False
+    log.setLevel(logging.INFO)
+    if not debug:
+        warnings.simplefilter("ignore")
+        logging.getLogger().addHandler(logging.NullHandler())

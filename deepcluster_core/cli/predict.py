@@ -1,0 +1,24 @@
+"""`dcluster predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from deepcluster_core.cli import options
+from deepcluster_core.cli.console import output
+from deepcluster_core.runs.predicting import predict_file
+
+
+def predict(
+    run: Annotated[Path, Argument(help="The folder of a finished run.", show_default=False)],
+    data: Annotated[
+        str, Argument(help="Raw data like the run's own: a path, or a data set's name.", show_default=False)
+    ],
+    out: Annotated[Path, Option(metavar="FILE", help="The CSV file to create.")] = Path("predictions.csv"),
+    label: options.Label = None,
+    id_column: options.Id = None,
+) -> None:
+    """Assign new rows with a saved run."""
+    rows = predict_file(run, data, out, options.column_overrides(label, id_column))
+    output.print(f"Wrote {rows:,} row(s) to {out}", soft_wrap=True)

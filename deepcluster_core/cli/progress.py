@@ -1,0 +1,45 @@
+"""A live bar on a terminal, and plain lines in a pipe."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+
+from rich.progress import BarColumn, Progress, TaskID, TextColumn
+from rich.table import Column
+
+from deepcluster_core.cli.console import messages
+from deepcluster_core.training.progress import Position
+
+LINES_PER_STAGE = 20
+
+
+@contextlib.contextmanager
+def watching() -> Iterator[Callable[[Position], None]]:
+    """Give the function that shows a position."""
+    if not messages.is_terminal:
+        yield _print_line
+        return
+    tasks: dict[str, TaskID] = {}
+    details = TextColumn("{task.fields[details]}", markup=False, table_column=Column(overflow="fold"))
+    with Progress(TextColumn("{task.description}", markup=False), BarColumn(15), details, console=messages) as bars:
+
+        def show(position: Position) -> None:
+            if position.stage not in tasks:
+                tasks[position.stage] = bars.add_task(position.stage, total=position.steps, details="")
+            bars.update(tasks[position.stage], completed=position.step, details=_details(position))
+
+        yield show
+
+
+def _print_line(position: Position) -> None:
+    every = math.ceil(position.epochs / LINES_PER_STAGE)
+    if position.ends_epoch and (position.epochs - position.epoch) % every == 0:
+        messages.print(f"{position.stage}: {_details(position)}")
+
+
+def _details(position: Position) -> str:
+    # The first step includes compilation, so it says nothing about the pace.
+    left = timedelta(seconds=round(position.seconds_left)) if position.step > 1 else "?"
+    values = "  ".join(f"{name} {value:.4g}" for name, value in position.values.items())
+    return f"epoch {position.epoch}/{position.epochs}  {left} left  {values}"

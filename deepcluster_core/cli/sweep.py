@@ -1,0 +1,45 @@
+"""`dcluster sweep`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from deepcluster_core.cli import options
+from deepcluster_core.cli.console import output, print_table
+from deepcluster_core.errors import RunError
+from deepcluster_core.recipe.variants import variants
+from deepcluster_core.registry.catalogue import installed
+from deepcluster_core.runs.sweeping import run_sweep
+
+
+def sweep(
+    recipe: options.RecipeName,
+    grid: Annotated[
+        list[str] | None, Option(metavar="KEY.PATH=A,B", help="Values to try for a key. Repeatable.")
+    ] = None,
+    cases: Annotated[
+        str | None, Option(metavar="FILE", help="A YAML list of settings, or an installed one's name.")
+    ] = None,
+    jobs: Annotated[int, Option(min=1, help="Runs at a time. They share the cores.")] = 1,
+    data: options.Data = None,
+    clusters: options.Clusters = None,
+    label: options.Label = None,
+    id_column: options.Id = None,
+    seed: options.Seed = None,
+    settings: options.Settings = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The sweep's folder. Default: a new one under runs/.")
+    ] = None,
+) -> None:
+    """Run a recipe with many settings, and compare the runs in sweep.csv."""
+    chosen = variants(grid or (), installed().cases(cases) if cases else None)
+    shared = options.overrides(clusters, label, id_column, seed, settings)
+    folder, lines = run_sweep(recipe, data, shared, chosen, out, jobs)
+    columns = [
+        key for key in dict.fromkeys(key for line in lines for key in line) if key not in {"error", "nmi", "ari"}
+    ]
+    print_table([key.replace(".", "\n") for key in columns], (map(line.get, columns) for line in lines))
+    output.print(f"The table is in {folder / 'sweep.csv'}", soft_wrap=True)
+    if failed := [f"{line['run']}: {line['error']}" for line in lines if "error" in line]:
+        raise RunError("\n".join([f"{len(failed)} of the {len(lines)} runs failed. Any others are complete.", *failed]))

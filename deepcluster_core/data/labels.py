@@ -1,0 +1,65 @@
+"""Class numbers for the labels that a user wrote."""
+
+import logging
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from deepcluster_core.errors import InputError
+
+log = logging.getLogger("deepcluster")
+
+MAX_CLASSES = 1_000
+UNLABELLED = -1
+MinusOne = Literal["auto", "class", "unlabelled"]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Row `i` is of the class `names[numbers[i]]`, or has no label where the number is -1."""
+
+    numbers: np.ndarray
+    names: list[str]
+
+    @property
+    def known(self) -> np.ndarray:
+        """True for the rows that have a label."""
+        return self.numbers != UNLABELLED
+
+    @classmethod
+    def read(cls, values: np.ndarray, minus_one: MinusOne = "auto") -> Self | None:
+        """Number the classes in sorted order. Return None if no row has a label."""
+        classes, inverse = np.unique(values, return_inverse=True)
+        names = [as_text(value) for value in classes]
+        blank = {"", "nan"} if values.dtype.kind == "f" else {""}
+        if "-1" in names and _minus_one_is_blank(set(names) - blank - {"-1"}, minus_one):
+            log.info("The label -1 is read as 'no label'. If it is a class, set 'minus_one: class'.")
+            blank.add("-1")
+        kept = np.array([name.strip() not in blank for name in names])
+        if kept.sum() > MAX_CLASSES:
+            raise InputError(
+                f"The labels take {kept.sum():,} different values, and the limit is {MAX_CLASSES:,} classes. "
+                "Labels must be classes, not measurements or ids."
+            )
+        numbers = np.where(kept, np.cumsum(kept) - 1, UNLABELLED)[inverse]
+        return cls(numbers, [name for name, keep in zip(names, kept, strict=True) if keep]) if kept.any() else None
+
+
+def as_text(value: object) -> str:
+    """Write a label or an id as the user would: 3.0 from a float array is "3"."""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return str(int(value)) if isinstance(value, float | np.floating) and float(value).is_integer() else str(value)
+
+
+def _minus_one_is_blank(others: set[str], choice: MinusOne) -> bool:
+    """By scikit-learn's custom, -1 means no label. But -1 and 1 are also a common pair of classes."""
+    if choice != "auto":
+        return choice == "unlabelled"
+    if others == {"0", "1"}:
+        raise InputError(
+            "The labels are -1, 0 and 1, so -1 may be a class or may mark rows without a label. "
+            "Say which: --set minus_one=class or --set minus_one=unlabelled."
+        )
+    return len(others) != 1 and not any(name.startswith("-") for name in others)

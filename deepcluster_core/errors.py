@@ -1,0 +1,25 @@
+"""The two ways in which a command fails, and the wording that errors share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The user's recipe, data or options are wrong. The CLI exits with 2."""
+
+
+class RunError(RuntimeError):
+    """The input was acceptable, but training or saving failed. The CLI exits with 1."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """Return a sentence that offers the nearest choice, or else lists them all."""
+    known = sorted(choices)
+    if near := get_close_matches(word.lower(), known, n=1):
+        return f"Did you mean '{near[0]}'?"
+    return f"Choose from: {', '.join(known)}." if known else "There is nothing to choose from here."
+
+
+def describe(error: BaseException) -> str:
+    """Word an exception for a user: ours speak for themselves, others need their type."""
+    return str(error) if isinstance(error, InputError | RunError) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,1 @@
+"""What a plugin implements. Importing this package does not import Keras."""

@@ -1,0 +1,49 @@
+"""An evaluator: from a run's result to scores and figures."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from deepcluster_core.data.labels import Labels
+from deepcluster_core.interfaces.model import Model
+from deepcluster_core.interfaces.spec import PartUser
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The assignment of every row, and what made it."""
+
+    model: Model
+    codes: np.ndarray
+    probabilities: np.ndarray
+    labels: Labels | None
+    split: np.ndarray | None
+    """In a classifier, "train", "validation" or "test" for each row; otherwise None."""
+    row_shape: tuple[int, ...]
+    """The shape of one preprocessed row."""
+    restore: Callable[[np.ndarray], np.ndarray]
+    """Maps preprocessed rows back to the data's own shape and units."""
+
+    @property
+    def assigned(self) -> np.ndarray:
+        """Each row's cluster, or the number of its class."""
+        return self.probabilities.argmax(axis=1)
+
+
+class Evaluator(PartUser):
+    """Looks at results. Nothing that it returns reaches training."""
+
+    kind = "evaluator"
+
+    standard_for: ClassVar[str | None] = None
+    """With "clustering" or "classifier", it joins every such recipe without being listed."""
+
+    def scores(self, outcome: Outcome) -> dict[str, Any]:
+        """Return entries for `metrics.json`. Also called after each stage, for the scores per stage."""
+        return {}
+
+    def figures(self, outcome: Outcome) -> Iterator[tuple[str, Any]]:
+        """Yield pairs of a file name, without its suffix, and a matplotlib figure."""
+        yield from ()

@@ -1,0 +1,103 @@
+"""What components see at run time: the model's parts, a batch, and the context in which they are built."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from deepcluster_core.interfaces.spec import Tensor
+
+
+def candidates(kinds: Mapping[str, str], kind: str, using: Collection[str] = ()) -> list[str]:
+    """Return the names of the parts that a request for a kind may mean."""
+    names = [name for name in kinds if kinds[name] == kind]
+    return [name for name in names if name in using] or names
+
+
+@dataclass(frozen=True)
+class Model:
+    """Named parts. `model["name"]` finds one by its name, and `model.prior` by its kind."""
+
+    parts: dict[str, Any] = field(default_factory=dict)
+    kinds: dict[str, str] = field(default_factory=dict)
+    using: Collection[str] = ()
+    training: Collection[str] = ()
+    """The parts that are called with `training=True`, which turns on dropout and batch statistics."""
+
+    def __getitem__(self, name: str) -> Any:
+        return _InTraining(self.parts[name]) if name in self.training else self.parts[name]
+
+    def __getattr__(self, kind: str) -> Any:
+        return self[self.name_of(kind)]
+
+    def name_of(self, kind: str) -> str:
+        """Return the name of the part of this kind."""
+        if kind.startswith("_") or not (names := candidates(self.kinds, kind, self.using)):
+            raise AttributeError(f"the model has no {kind}")
+        return names[0]
+
+    def choosing(self, names: Collection[str]) -> Self:
+        """Return a view that prefers these parts where several are of one kind."""
+        return replace(self, using=names or self.using)
+
+    @property
+    def variables(self) -> list[Any]:
+        """Every Keras variable of every part, with the random state."""
+        return [variable for part in self.parts.values() for variable in part.variables]
+
+
+@dataclass(frozen=True)
+class _InTraining:
+    layer: Any
+
+    def __call__(self, *inputs: Tensor) -> Tensor:
+        return self.layer(*inputs, training=True)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.layer, name)
+
+
+@dataclass
+class Batch:
+    """The rows of one training step."""
+
+    x: Tensor
+    """The clean rows."""
+    view: Tensor
+    """The rows after the stage's augmentations. The encoder sees these."""
+    columns: Mapping[str, Tensor]
+    """Values that belong to the rows. A supervised stage has "label"."""
+    seed: Any
+    """The stage's `keras.random.SeedGenerator`."""
+    encoded: Tensor = None
+
+    def codes(self, model: Model) -> Tensor:
+        """Return the codes of `view`. The encoder runs once, however many losses ask."""
+        if self.encoded is None:
+            self.encoded = model.encoder(self.view)
+        return self.encoded
+
+
+@dataclass(frozen=True)
+class Context:
+    """The facts that a component learns from the run rather than from its options."""
+
+    model: Model
+    """The parts built so far. The encoder is always first."""
+    row_shape: tuple[int, ...]
+    """The shape of one preprocessed row."""
+    code_size: int
+    clusters: int
+    outputs: int
+    """A head's width: the number of classes in a classifier, and otherwise of clusters."""
+    rng: np.random.Generator
+    """The only source of randomness that keeps a run repeatable."""
+    steps: int = 0
+    """For an update: the length of its stage."""
+    fuse: Callable[[Callable[..., None]], Callable[..., None]] = lambda function: function
+    """For an update: wraps a function of element-wise assignments, so that it takes one pass over memory."""
+
+    def seed(self) -> int:
+        """Draw a seed for an initializer or a library."""
+        return int(self.rng.integers(2**31 - 2))

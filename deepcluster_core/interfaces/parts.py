@@ -1,0 +1,60 @@
+"""The kinds of part. A part's spec builds a Keras layer; all trainable weights live in those layers."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+from deepcluster_core.interfaces.model import Context
+from deepcluster_core.interfaces.spec import Spec
+
+
+class Part(Spec):
+    """Describes one layer of the model. `provides` names what it can do beyond what its kind requires."""
+
+    kind = "part"
+
+    provides: ClassVar[frozenset[str]] = frozenset()
+    """With "fit", the layer has `fit(codes, labels)` and may stand in a stage's `init`."""
+
+    starts_empty: ClassVar[bool] = False
+    """The layer is meaningless until a stage's `init` has fitted it."""
+
+    def abilities(self) -> frozenset[str]:
+        """Return the share of `provides` that holds with these options."""
+        return self.provides
+
+    @abstractmethod
+    def build(self, context: Context) -> Any:
+        """Import Keras and return a layer whose weights exist."""
+
+
+class Encoder(Part):
+    """Its layer maps rows to codes: `layer(x, training=False)` has the shape (rows, code size)."""
+
+    kind = "encoder"
+
+
+class Decoder(Part):
+    """Its layer maps codes back to rows: `layer(z, training=False)`. May provide `logits(z)`."""
+
+    kind = "decoder"
+
+
+class Prior(Part):
+    """Its layer has `probabilities(z)` over the clusters.
+
+    May provide `log_density(z)`, `sample(count, seed)` and `centres()`.
+    """
+
+    kind = "prior"
+
+
+class Adversary(Part):
+    """Its layer gives one logit per code, `layer(z, training=False)`: high for data, low for the prior."""
+
+    kind = "adversary"
+
+
+class Head(Part):
+    """Its layer has `probabilities(z)` over the classes or clusters. May provide `error(layer(z), labels)`."""
+
+    kind = "head"

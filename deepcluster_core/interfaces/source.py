@@ -1,0 +1,36 @@
+"""A source: from a name or a path to rows."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import Any, Self
+
+from deepcluster_core.data.dataset import Dataset
+from deepcluster_core.interfaces.spec import Spec
+
+
+class Source(Spec):
+    """A data set that a recipe asks for by name."""
+
+    kind = "source"
+
+    @abstractmethod
+    def load(self, row_shape: tuple[int, ...] | None = None) -> Dataset:
+        """Return the rows, unscaled. `row_shape` is what a saved run expects, when it is to assign them."""
+
+    @classmethod
+    def _choose(cls, options: dict[str, Any], registry: Any) -> tuple[type[Self], dict[str, Any]]:
+        if "use" not in options and isinstance(options.get("path"), str):
+            return registry.reader(Path(options["path"])), options
+        return super()._choose(options, registry)
+
+
+class FileSource(Source):
+    """A reader of users' files, chosen by the path."""
+
+    path: str | None = None
+    """Relative to the recipe's file. `--data` sets it."""
+
+    @classmethod
+    @abstractmethod
+    def accepts(cls, path: Path) -> bool:
+        """Tell whether this source reads that kind of path."""

@@ -1,0 +1,56 @@
+"""Stages: the ones that a recipe spells out, and pretrainers, which expand into several."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import Field
+
+from deepcluster_core.interfaces.model import Context
+from deepcluster_core.interfaces.spec import PartUser, Spec, Tensor
+from deepcluster_core.interfaces.transform import Augmentation
+from deepcluster_core.interfaces.update import Update
+
+
+class Pretrainer(PartUser):
+    """An entry under a recipe's `stages`. It yields the stages for the engine to run."""
+
+    kind = "pretrainer"
+
+    epochs: int = Field(10, ge=1, le=100_000)
+    """Passes over the training rows."""
+    batch_size: int = Field(256, ge=1, le=65_536)
+    """Rows per step."""
+    min_steps: int = Field(0, ge=0, le=10_000_000)
+    """Add epochs until there are this many steps, so that small data trains long enough."""
+
+    @abstractmethod
+    def stages(self, context: Context, x: Any) -> Iterator["Stage"]:
+        """Yield stages, given the training rows. Each has run by the time the generator continues."""
+
+    def components(self) -> list[Spec]:
+        """Return the entry and the components inside it."""
+        return [self]
+
+    @classmethod
+    def _expand(cls, value: Any) -> Any:
+        return {"use": "stage", **value} if isinstance(value, dict) else super()._expand(value)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What the engine runs: fit the parts in `init`, then apply the updates, in order, to each batch."""
+
+    schedule: Pretrainer
+    """Gives `epochs`, `batch_size` and `min_steps`."""
+    updates: Mapping[str, Update]
+    name: str = ""
+    """Tells apart the stages of one pretrainer."""
+    init: Sequence[str] = ()
+    augment: Sequence[Augmentation] = ()
+    patience: int | None = None
+    parts: Mapping[str, Any] = field(default_factory=dict)
+    """Layers that exist for this stage only. Updates find them by name."""
+    inputs: Callable[[Tensor], Tensor] | None = None
+    """Replaces the rows, once, with a function of them, such as the output of frozen layers."""

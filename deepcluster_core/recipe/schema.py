@@ -1,0 +1,86 @@
+"""The keys of a recipe."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from deepcluster_core.data.labels import MinusOne
+from deepcluster_core.interfaces.evaluator import Evaluator
+from deepcluster_core.interfaces.options import Location, Options
+from deepcluster_core.interfaces.parts import Part
+from deepcluster_core.interfaces.source import Source
+from deepcluster_core.interfaces.spec import Spec
+from deepcluster_core.interfaces.stage import Pretrainer
+from deepcluster_core.interfaces.transform import Transform
+from deepcluster_core.training.specs import PlainStage
+
+VERSION = 1
+
+
+class Split(Options):
+    """How a classifier divides its rows."""
+
+    name = "split"
+
+    validation: float = Field(0.1, gt=0, lt=1)
+    """The share of each class that decides early stopping."""
+    test: float = Field(0.2, ge=0, lt=1)
+    """The share of each class that is only scored. A data set's own test split takes its place."""
+    own_test: bool = True
+    """Use the data set's own test split, if it has one."""
+    labelled: int | None = Field(None, ge=2)
+    """Keep only this many training labels. The other training rows still serve pretraining."""
+
+
+class Recipe(Options):
+    """A method, its data and its settings. With a `split` it is a classifier, and otherwise a clustering."""
+
+    name = "the top level"
+
+    version: Literal[1]
+    data: Source | None = None
+    clusters: Annotated[int, Field(ge=1, le=1_000)] | None = None
+    seed: int = Field(0, ge=0, lt=2**32)
+    split: Split | None = None
+    minus_one: MinusOne = "auto"
+    preprocess: list[Transform] = []
+    model: dict[str, Part] = Field(min_length=1, max_length=32)
+    assign: str | None = None
+    stages: dict[str, Pretrainer] = Field(min_length=1)
+    evaluate: list[Evaluator] = []
+
+    @field_validator("version", mode="before")
+    @classmethod
+    def _not_from_the_future(cls, version: Any) -> Any:
+        if isinstance(version, int) and version > VERSION:
+            raise ValueError(f"this dcluster reads recipes up to version {VERSION}. Upgrade it.")
+        return version
+
+    @property
+    def task(self) -> str:
+        """Either "classifier" or "clustering"."""
+        return "classifier" if self.split else "clustering"
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """Each part's kind."""
+        return {name: part.kind for name, part in self.model.items()}
+
+    def components(self) -> Iterator[tuple[Location, Spec]]:
+        """Yield every component but the source, with its place in the recipe."""
+        yield from ((("preprocess", index), spec) for index, spec in enumerate(self.preprocess))
+        yield from ((("model", name), spec) for name, spec in self.model.items())
+        for name, stage in self.stages.items():
+            inside = stage.updates if isinstance(stage, PlainStage) else {}
+            placed = [(("stages", name, "updates", key), spec) for key in inside for spec in inside[key].components()]
+            yield from (
+                (("stages", name), spec) for spec in stage.components() if all(spec is not s for _, s in placed)
+            )
+            yield from placed
+        yield from ((("evaluate", index), spec) for index, spec in enumerate(self.evaluate))
+
+
+def plain(options: Options) -> dict[str, Any]:
+    """Return a recipe or a component as plain data, with every default filled in."""
+    return options.model_dump(mode="json", serialize_as_any=True)

@@ -1,0 +1,1 @@
+"""Finding plugins, and the components and recipes that they register."""

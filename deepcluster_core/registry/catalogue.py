@@ -1,0 +1,153 @@
+"""Every installed component and recipe, by name."""
+
+import functools
+import inspect
+import logging
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import pluggy
+
+from deepcluster_core.errors import InputError, describe, suggest
+from deepcluster_core.interfaces.source import FileSource
+from deepcluster_core.interfaces.spec import Spec
+from deepcluster_core.registry import hooks
+from deepcluster_core.training.specs import Gradient, PlainStage
+
+log = logging.getLogger("deepcluster")
+
+T = TypeVar("T")
+S = TypeVar("S", bound=Spec)
+
+
+@dataclass(frozen=True)
+class Entry(Generic[T]):
+    """Something that a plugin registered."""
+
+    item: T
+    package: str
+    plugin: str
+
+    @property
+    def owner(self) -> str:
+        """Where it comes from, for messages."""
+        return f"the plugin '{self.plugin}' of the package '{self.package}'"
+
+
+class Registry:
+    """Loads plugins one by one, so that a broken one, or a clash of names, stops only what depends on it."""
+
+    def __init__(self, plugins: Iterable[EntryPoint]) -> None:
+        self.components: dict[str, list[Entry[type[Spec]]]] = defaultdict(list)
+        self.recipes: dict[str, list[Entry[Path]]] = defaultdict(list)
+        self.failures: list[str] = []
+        for spec in PlainStage, Gradient:
+            self.components[spec.name].append(Entry(spec, "deepcluster-core", "core"))
+        for point in plugins:
+            package = point.dist.name if point.dist else point.module
+            try:
+                self._add(point.load(), package, point.name)
+            except (Exception, SystemExit) as error:
+                self.failures.append(
+                    f"The plugin '{point.name}' of the package '{package}' failed to load: {describe(error)}"
+                )
+                log.warning(self.failures[-1])
+        for name, entries in self.components.items():
+            if len(entries) > 1:
+                log.warning(_clash(name, entries))
+
+    def _add(self, plugin: Any, package: str, name: str) -> None:
+        manager = pluggy.PluginManager(hooks.GROUP)
+        manager.add_hookspecs(hooks)
+        manager.register(plugin)
+        manager.check_pending()
+        specs = [spec for specs in manager.hook.deepcluster_components() for spec in specs]
+        files = [
+            file for folders in manager.hook.deepcluster_recipes() for path in folders for file in path.glob("*.yaml")
+        ]
+        for spec in specs:
+            if not (inspect.isclass(spec) and issubclass(spec, Spec) and spec.name):
+                raise InputError(f"{spec!r} is not a spec class with a 'name'.")
+            if missing := sorted(spec.__abstractmethods__):
+                raise InputError(f"'{spec.name}' does not implement {', '.join(missing)}.")
+        for spec in specs:
+            self.components[spec.name].append(Entry(spec, package, name))
+        for file in files:
+            self.recipes[file.stem].append(Entry(file, package, name))
+
+    def component(self, name: str, base: type[S]) -> type[S]:
+        """Return the component of this name, which must be of the kind `base`."""
+        if name not in self.components:
+            hint = suggest(name, (spec.name for spec in self.of_kind(base)))
+            raise InputError(" ".join([f"no {base.kind} is called '{name}'. {hint}", *self.failures]))
+        spec = _only(name, self.components[name])
+        if not issubclass(spec, base):
+            choices = ", ".join(other.name for other in self.of_kind(base))
+            raise InputError(f"'{name}' is of the kind {spec.kind}, but this takes the kind {base.kind}: {choices}.")
+        return spec
+
+    def of_kind(self, base: type[S]) -> list[type[S]]:
+        """Return the components of a kind, sorted by name."""
+        specs = (entries[0].item for _, entries in sorted(self.components.items()))
+        return [spec for spec in specs if issubclass(spec, base)]
+
+    def reader(self, path: Path) -> type[FileSource]:
+        """Return the source that reads a path."""
+        sources = self.of_kind(FileSource)
+        readers = [source.name for source in sources if source.accepts(path)]
+        if len(readers) > 1:
+            raise InputError(f"{' and '.join(readers)} can each read {path}. Choose one with 'use' under 'data'.")
+        if readers:
+            return self.component(readers[0], FileSource)
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+        known = "; ".join(f"{source.name}: {summary(source)}" for source in sources)
+        raise InputError(" ".join([f"no installed source reads {path}. There are: {known}", *self.failures]))
+
+    def recipe(self, reference: str) -> Path:
+        """Return a recipe's file, given its path or the name of an installed one."""
+        path = Path(reference).expanduser()
+        if path.is_file():
+            return path
+        # `recipes/dac_mnist.yaml` names the installed recipe where there is no checkout.
+        if path.stem in self.recipes and (reference == path.stem or path == Path("recipes", f"{path.stem}.yaml")):
+            return _only(path.stem, self.recipes[path.stem])
+        hint = suggest(path.stem, self.recipes)
+        raise InputError(" ".join([f"'{reference}' is neither a file nor an installed recipe. {hint}", *self.failures]))
+
+    def cases(self, reference: str) -> Path:
+        """Return a sweep's list of settings, given its path or its name in `sweeps/` beside installed recipes."""
+        if (path := Path(reference).expanduser()).is_file():
+            return path
+        folders = {entry.item.parent / "sweeps" for entries in self.recipes.values() for entry in entries}
+        files = {file.stem: file for folder in sorted(folders) for file in folder.glob("*.yaml")}
+        if reference not in files:
+            raise InputError(
+                f"'{reference}' is neither a file nor an installed list of cases. {suggest(reference, files)}"
+            )
+        return files[reference]
+
+
+def summary(spec: type[Spec]) -> str:
+    """Return the first line of a component's docstring."""
+    return (spec.__doc__ or "").strip().partition("\n")[0]
+
+
+def _only(name: str, entries: list[Entry[T]]) -> T:
+    if len(entries) > 1:
+        raise InputError(_clash(name, entries))
+    return entries[0].item
+
+
+def _clash(name: str, entries: list[Entry[T]]) -> str:
+    return f"'{name}' is registered by {' and by '.join(entry.owner for entry in entries)}. Uninstall or rename one."
+
+
+@functools.cache
+def installed() -> Registry:
+    """Return the registry of the plugins in this environment."""
+    return Registry(entry_points(group=hooks.GROUP))

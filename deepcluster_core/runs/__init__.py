@@ -1,0 +1,1 @@
+"""Running a recipe, and the folder that a run leaves."""

@@ -1,0 +1,30 @@
+"""`dcluster predict`: from a saved run and raw data to a file of assignments."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from deepcluster_core.errors import InputError
+from deepcluster_core.interfaces.source import Source
+from deepcluster_core.recipe.document import Document
+from deepcluster_core.recipe.loading import choose_source, validated
+from deepcluster_core.recipe.overrides import Override
+from deepcluster_core.registry.catalogue import installed
+from deepcluster_core.runs import files
+from deepcluster_core.runs.predictor import load_run
+from deepcluster_core.runs.preparing import load
+
+
+def predict_file(run: Path, data: str, out: Path, columns: Sequence[Override] = ()) -> int:
+    """Read the data as the run's own was read, write its assignments, and return the number of rows."""
+    if out.exists():
+        raise InputError(f"{out} already exists. Choose another --out, or remove it.")
+    predictor = load_run(run)
+    document = Document(data, choose_source(data, predictor.source, installed()))
+    for override in columns:
+        override.apply(document)
+    dataset = load(validated(Source, document, installed()), predictor.input_shape)
+    probabilities = predictor.predict_proba(dataset.x)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with files.whole_file(out) as file:
+        files.write_assignments(file, dataset.ids, probabilities, predictor.classes)
+    return len(probabilities)

@@ -1,0 +1,73 @@
+"""`dcluster sweep`: many runs of one recipe, compared in one table."""
+
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from deepcluster_core.errors import describe
+from deepcluster_core.recipe.document import Document
+from deepcluster_core.recipe.loading import load_recipe, validated
+from deepcluster_core.recipe.overrides import Override
+from deepcluster_core.recipe.schema import Recipe, plain
+from deepcluster_core.recipe.variants import Variant
+from deepcluster_core.registry.catalogue import installed
+from deepcluster_core.runs import files
+from deepcluster_core.runs.preparing import prepare
+from deepcluster_core.runs.running import run_recipe
+from deepcluster_core.training.startup import choose_backend
+
+log = logging.getLogger("deepcluster")
+
+Line = dict[str, Any]
+
+
+def run_sweep(
+    reference: str,
+    data: str | None,
+    shared: Sequence[Override],
+    variants: Sequence[Variant],
+    out: Path | None,
+    jobs: int,
+) -> tuple[Path, list[Line]]:
+    """Run every variant, and return the sweep's folder and the lines of its `sweep.csv`.
+
+    The table is rewritten after each run, and stays in the order of the settings: scores choose nothing.
+    """
+    from joblib import Parallel, delayed
+
+    files.check_unused(out)
+    recipes = [load_recipe(reference, installed(), data, [*shared, *variant]) for variant in variants]
+    choose_backend()
+    prepare(recipes[0])  # data that no run could use is one error now, not a table of failures
+    folder = files.create_folder(out, f"{Path(reference).stem}-sweep")
+    keys = dict.fromkeys(override.key for variant in variants for override in variant)
+    lines: list[Line] = [
+        {"run": f"run-{number:03}", "status": "not run", **keys, **{o.key: _cell(o.value) for o in variant}}
+        for number, variant in enumerate(variants, 1)
+    ]
+    files.write_records(folder / "sweep.csv", lines)
+    log.info(f"Sweeping {len(lines)} run(s) into {folder}")
+    tasks = (
+        delayed(_attempt)(index, plain(recipe), folder.resolve() / lines[index]["run"])
+        for index, recipe in enumerate(recipes)
+    )
+    for done, (index, result) in enumerate(Parallel(min(jobs, len(lines)), return_as="generator_unordered")(tasks), 1):
+        lines[index] |= result
+        files.write_records(folder / "sweep.csv", lines)
+        log.info(f"[{done}/{len(lines)}] {lines[index]['run']} {result['status']} {result.get('error', '')}".rstrip())
+    return folder, lines
+
+
+def _attempt(index: int, recipe: dict[str, Any], folder: Path) -> tuple[int, Line]:
+    """Run in a worker. The recipe travels as plain data, and a failure comes back as a line."""
+    try:
+        finished = run_recipe(validated(Recipe, Document(folder.name, recipe), installed()), installed(), folder)
+    except Exception as error:
+        return index, {"status": "failed", "error": describe(error)}
+    return index, {"status": "done", **finished.headline}
+
+
+def _cell(value: Any) -> Any:
+    return json.dumps(value) if isinstance(value, list | dict | bool | None) else value

@@ -1,0 +1,59 @@
+"""Choosing a backend, and importing Keras without its start-up noise."""
+
+import contextlib
+import functools
+import os
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
+
+from deepcluster_core.errors import InputError
+
+BACKENDS = ("tensorflow", "jax")
+SETTINGS = {
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "TF_ENABLE_ONEDNN_OPTS": "1",  # faster, and off by default on AMD processors
+    # Take GPU memory as needed, so that the runs of a sweep can share a card.
+    "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+}
+
+
+def choose_backend() -> str:
+    """Return the backend that KERAS_BACKEND names, or else the first one installed."""
+    name = os.environ.get("KERAS_BACKEND") or next(filter(find_spec, BACKENDS), BACKENDS[0])
+    if name not in BACKENDS:
+        raise InputError(f"KERAS_BACKEND is '{name}', but dcluster runs on 'tensorflow' or 'jax'.")
+    if not find_spec(name):
+        raise InputError(f"The backend '{name}' is not installed. Install it with: pip install {name}")
+    return name
+
+
+@functools.cache
+def load_keras() -> str:
+    """Import Keras on the chosen backend, and return the name of the device that it will use."""
+    os.environ["KERAS_BACKEND"] = choose_backend()
+    for name, value in SETTINGS.items():
+        os.environ.setdefault(name, value)
+    if threads := os.environ.get("OMP_NUM_THREADS"):  # how joblib shares the cores among its workers
+        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", threads)
+        os.environ.setdefault("TF_NUM_INTEROP_THREADS", threads)
+    with _muted_stderr():
+        from deepcluster_core.training.backend import backend
+
+        return backend.device()
+
+
+@contextlib.contextmanager
+def _muted_stderr() -> Iterator[None]:
+    """Native libraries write notices straight to descriptor 2, where no logging setting reaches."""
+    sys.stderr.flush()
+    original = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        sys.stderr.flush()
+        os.dup2(original, 2)
+        os.close(original)

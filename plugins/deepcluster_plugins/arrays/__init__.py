@@ -1,0 +1,32 @@
+"""NumPy's own files."""
+
+from pathlib import Path
+
+from deepcluster_core import Dataset, FileSource, Spec, hookimpl
+
+
+class Array(FileSource):
+    """A .npy file of rows, or an .npz file with the rows in 'x' and optional labels in 'y'."""
+
+    name = "array"
+
+    label: str | int | None = None
+    """Where the labels are: an array of the .npz by its name, or a column of the rows by its position."""
+    id: str | int | None = None
+    """Where the ids are, in the same way."""
+
+    @classmethod
+    def accepts(cls, path: Path) -> bool:
+        """Go by the suffix."""
+        return path.suffix.lower() in {".npy", ".npz"}
+
+    def load(self, row_shape: tuple[int, ...] | None = None) -> Dataset:
+        """Return the rows, without the label and id columns."""
+        from deepcluster_plugins.arrays.reading import read
+
+        return read(Path(str(self.path)), self.label, self.id, row_shape)
+
+
+@hookimpl
+def deepcluster_components() -> list[type[Spec]]:
+    return [Array]

@@ -1,0 +1,85 @@
+"""From a .npy or .npz file to a data set. Pickled objects are never loaded."""
+
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from deepcluster_core import Dataset, InputError, as_text, check_size
+
+MAX_UNPACKED_BYTES = 2**34
+Column = str | int | None
+
+
+def read(path: Path, label: Column, id_column: Column, row_shape: tuple[int, ...] | None) -> Dataset:
+    """Read the rows. For a saved run's `row_shape`, labels are not needed and may be absent."""
+    try:
+        if not zipfile.is_zipfile(path):
+            return _assemble({"x": np.lib.format.open_memmap(path, "r")}, path, label, id_column, row_shape)
+        with np.load(path) as archive:
+            if (size := sum(member.file_size for member in archive.zip.infolist())) > MAX_UNPACKED_BYTES:
+                raise InputError(f"{path} unpacks to {size:,} bytes, and the limit is {MAX_UNPACKED_BYTES:,}.")
+            return _assemble(archive, path, label, id_column, row_shape)
+    except InputError:
+        raise
+    except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        if "object" in str(error).lower():
+            raise InputError(
+                f"{path} holds Python objects, and loading those could run code. "
+                "Save rows with x.astype('float32'), and text labels with y.astype(str)."
+            ) from None
+        raise InputError(f"{path} is damaged, or was not written by numpy.save or numpy.savez ({error}).") from None
+
+
+def _assemble(
+    arrays: Mapping[str, np.ndarray], path: Path, label: Column, id_column: Column, row_shape: tuple[int, ...] | None
+) -> Dataset:
+    x = _rows(arrays, path)
+    if row_shape is not None:
+        if isinstance(label, str) or math.prod(x.shape[1:]) == math.prod(row_shape):
+            label = None
+        if math.prod(x.shape[1:]) == math.prod(row_shape) and isinstance(id_column, int):
+            id_column = None
+        if isinstance(id_column, str) and id_column not in arrays:
+            id_column = None
+    elif label is None:
+        label = next((name for name in arrays if name.lower() == "y"), None)
+    labels, ids = (_column(arrays, x, column, path) for column in (label, id_column))
+    if positions := [column for column in (label, id_column) if isinstance(column, int)]:
+        x = np.delete(x, positions, axis=1)
+    return Dataset(x, labels, None if ids is None else [as_text(value) for value in ids])
+
+
+def _rows(arrays: Mapping[str, np.ndarray], path: Path) -> np.ndarray:
+    if {"format", "shape", "data"} <= set(arrays):
+        from scipy.sparse import load_npz
+
+        check_size(arrays["shape"].tolist())
+        return load_npz(path).toarray()
+    names = [name for name in arrays if name.lower() == "x"] or list(arrays)
+    if len(names) != 1:
+        raise InputError(
+            f"{path} holds the arrays {', '.join(arrays) or '(none)'}, so it is unclear which has the rows. "
+            "Save it with numpy.savez(FILE, x=rows, y=labels); y is optional."
+        )
+    return np.asarray(arrays[names[0]])
+
+
+def _column(arrays: Mapping[str, np.ndarray], x: np.ndarray, column: Column, path: Path) -> np.ndarray | None:
+    if column is None:
+        return None
+    if isinstance(column, int):
+        if x.ndim != 2 or not -x.shape[1] <= column < x.shape[1]:
+            raise InputError(f"The rows of {path} have the shape {x.shape[1:]}, so there is no column {column}.")
+        return x[:, column]
+    if column not in arrays:
+        raise InputError(f"{path} has no array '{column}', only: {', '.join(arrays)}. A column goes by its position.")
+    values = arrays[column]
+    if values.ndim == 2 and values.shape[1] > 1 and np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all():
+        return values.argmax(axis=1)  # one-hot, as Keras users keep labels
+    if values.size != max(values.shape, default=0):
+        raise InputError(f"'{column}' in {path} has the shape {values.shape}, but it should hold one value per row.")
+    return values.ravel()

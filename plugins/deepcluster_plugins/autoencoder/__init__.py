@@ -1,0 +1,88 @@
+"""The reconstruction loss, masking noise, and the pretrainer made of the two."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from deepcluster_core import (
+    Augmentation,
+    Batch,
+    Context,
+    Descent,
+    Loss,
+    Model,
+    Need,
+    Pretrainer,
+    Share,
+    Spec,
+    Stage,
+    Tensor,
+    hookimpl,
+)
+
+Error = Literal["squared", "cross_entropy"]
+
+
+class Reconstruction(Loss):
+    """How far the decoded code is from the clean row, summed over features."""
+
+    name = "reconstruction"
+
+    error: Error = "squared"
+    """'cross_entropy' needs a decoder with 'output: sigmoid', and data from 0 to 1."""
+
+    def needs(self) -> list[Need]:
+        """Cross-entropy is computed from logits, where it cannot overflow."""
+        if self.error == "squared":
+            return [Need("decoder")]
+        return [Need("decoder", "logits", "takes the decoder's logits for cross-entropy", "Give it 'output: sigmoid'.")]
+
+    def values(self, model: Model, batch: Batch) -> Tensor:
+        """Return each row's error."""
+        from keras import ops
+
+        if self.error == "squared":
+            errors = ops.square(model.decoder(batch.codes(model)) - batch.x)
+        else:
+            errors = ops.binary_crossentropy(batch.x, model.decoder.logits(batch.codes(model)), from_logits=True)
+        return ops.sum(errors, axis=tuple(range(1, len(errors.shape))))
+
+
+class Mask(Augmentation):
+    """Set a random share of the values to 0, and scale up the rest so that the mean stays."""
+
+    name = "mask"
+
+    rate: Share = 0.2
+    """The share of values set to 0."""
+
+    def apply(self, x: Tensor, seed: Any) -> Tensor:
+        """Return the masked rows."""
+        import keras
+
+        return keras.random.dropout(x, self.rate, seed=seed)
+
+
+class Autoencoder(Descent, Pretrainer):
+    """Train the encoder and the decoder to reconstruct the rows, optionally from masked ones."""
+
+    name = "autoencoder"
+
+    noise: Share = 0.0
+    """The share of input values that are masked. Above 0, it is a denoising autoencoder."""
+    error: Error = "squared"
+    """As in 'reconstruction'."""
+
+    def needs(self) -> list[Need]:
+        """Whatever its loss needs."""
+        return Reconstruction(error=self.error).needs()
+
+    def stages(self, context: Context, x: Any) -> Iterator[Stage]:
+        """Yield one end-to-end stage."""
+        train = [context.model.name_of(kind) for kind in ("encoder", "decoder")]
+        update = self.minimise(Reconstruction(error=self.error, using=train), train=train)
+        yield Stage(self, {"autoencoder": update}, augment=[Mask(rate=self.noise)])
+
+
+@hookimpl
+def deepcluster_components() -> list[type[Spec]]:
+    return [Reconstruction, Mask, Autoencoder]

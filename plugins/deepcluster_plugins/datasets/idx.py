@@ -1,0 +1,75 @@
+"""IDX files: found in the cache or downloaded, and checked by the MD5 of their unpacked content."""
+
+import gzip
+import hashlib
+import io
+import logging
+import os
+import zlib
+from collections.abc import Mapping, Sequence
+from http.client import HTTPException
+from pathlib import Path
+from urllib.request import urlopen
+
+import numpy as np
+import platformdirs
+
+from deepcluster_core import InputError
+
+log = logging.getLogger("deepcluster")
+
+TIMEOUT_SECONDS = 4
+MAX_BYTES = 64_000_000
+
+
+def read_files(name: str, checksums: Mapping[str, str], mirrors: Sequence[str]) -> list[np.ndarray]:
+    """Return the array in each file of a data set."""
+    folder = Path(os.environ.get("DCLUSTER_DATA") or platformdirs.user_cache_dir("dcluster")).expanduser() / name
+    if own := os.environ.get("DCLUSTER_MIRROR"):
+        mirrors = [f"{own.rstrip('/')}/{name}/"]
+    arrays = []
+    for file, checksum in checksums.items():
+        path = folder / file if (folder / file).is_file() else folder / f"{file}.gz"
+        if not path.exists() and (failure := _download(path, checksum, mirrors)):
+            raise InputError(
+                f"'{name}' is not in {folder}, and the download failed ({failure}).\n"
+                f"Put these files in that folder, or set DCLUSTER_DATA to the one that holds {name}/:\n"
+                + "".join(f"  {mirrors[0]}{needed}.gz\n" for needed in checksums)
+                + "This needs no download: dcluster run dac_digits"
+            )
+        if (content := _checked(path.read_bytes(), checksum)) is None:
+            raise InputError(f"{path} is damaged, or is not from '{name}'. Delete it, and it will be downloaded again.")
+        dimensions = content[3]
+        shape = np.frombuffer(content, ">u4", dimensions, offset=4)
+        arrays.append(np.frombuffer(content, np.uint8, offset=4 + 4 * dimensions).reshape(shape))
+    return arrays
+
+
+def _download(path: Path, checksum: str, mirrors: Sequence[str]) -> str | None:
+    """Fetch a file from the first mirror that has it right. Return the last failure if none has."""
+    failure = None
+    for mirror in mirrors:
+        log.info(f"Downloading {mirror}{path.name}")
+        try:
+            with urlopen(mirror + path.name, timeout=TIMEOUT_SECONDS) as response:
+                packed = response.read(MAX_BYTES)
+            if _checked(packed, checksum) is None:
+                failure = f"{mirror}{path.name} has the wrong checksum"
+                continue
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_suffix(f".{os.getpid()}.partial")
+            partial.write_bytes(packed)
+            partial.replace(path)
+            return None
+        except (OSError, HTTPException) as error:
+            failure = str(error)
+    return failure
+
+
+def _checked(content: bytes, checksum: str) -> bytes | None:
+    try:
+        if content.startswith(b"\x1f\x8b"):  # browsers unpack some downloads and keep the name
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES)
+    except (OSError, EOFError, zlib.error):
+        return None
+    return content if hashlib.md5(content, usedforsecurity=False).hexdigest() == checksum else None

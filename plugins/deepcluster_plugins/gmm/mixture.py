@@ -1,0 +1,145 @@
+"""The Keras side of the Gaussian mixture."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from deepcluster_core import Context, InputError, RunError, Tensor
+
+if TYPE_CHECKING:
+    from deepcluster_plugins.gmm import Gmm
+
+MAX_COVARIANCE_VALUES = 20_000_000
+FIT_VALUES = 50_000_000  # bounds the (components, rows, code size) array of a full EM step
+JITTER = 1e-5  # keeps a factor defined where rows repeat or a dimension is constant
+PSEUDO_COUNT = 1e-8  # keeps a component without rows where it is
+
+
+class Mixture(keras.Layer):
+    """The parameters are unconstrained, so a gradient step and an EM step can change the same weights.
+
+    They live in standardised codes, (z - shift) / scale, so that `floor`, learning rates and float32's
+    precision mean the same for any encoder. The density and the samples are in the codes' own units.
+    """
+
+    def __init__(self, spec: "Gmm", context: Context) -> None:
+        super().__init__()
+        self.spec, self.rng = spec, context.rng
+        count, size = context.clusters, context.code_size
+        if count * size**2 > MAX_COVARIANCE_VALUES:
+            raise InputError(
+                f"'gmm' with {count} clusters on codes of size {size} is past its limit of "
+                f"{MAX_COVARIANCE_VALUES:,} for clusters x size x size. Use a smaller code."
+            )
+        self.count, self.size = count, size
+        self.logits = self.add_weight(shape=(count,), initializer="zeros")
+        self.means = self.add_weight(shape=(count, size), initializer="zeros")
+        # Cholesky factors, with the logarithm of the diagonal.
+        self.factors = self.add_weight(
+            shape=(1 if spec.covariance == "tied" else count, size, size), initializer="zeros"
+        )
+        self.shift = self.add_weight(shape=(size,), initializer="zeros", trainable=False)
+        self.scale = self.add_weight(shape=(), initializer="ones", trainable=False)
+        self.built = True
+
+    def fit(self, codes: np.ndarray, labels: np.ndarray | None = None) -> None:
+        """Start from a partition of the codes, then take the requested EM steps."""
+        from deepcluster_plugins.gmm import start
+
+        shift = codes.mean(axis=0, dtype=np.float64)
+        scale = math.sqrt(np.mean(np.square(codes - shift)))
+        if not 0 < scale < math.inf:
+            raise RunError("The encoder collapsed: it gives every row the same code, so no mixture can be fitted.")
+        self.shift.assign(shift)
+        self.scale.assign(scale)
+        codes = codes[self.rng.permutation(len(codes))[: min(start.MAX_ROWS, FIT_VALUES // (self.count * self.size))]]
+        partition = start.by_graph if self.spec.start == "graph" else start.by_kmeans
+        groups = partition((codes - shift) / scale, self.count, self.spec.tries, self.rng)
+        self._maximise(self._standardise(codes), ops.one_hot(groups, self.count), rate=1.0)
+        for _ in range(self.spec.em_steps):
+            self.em_step(codes, rate=1.0)
+
+    def probabilities(self, z: Tensor) -> Tensor:
+        """Return each component's posterior probability."""
+        return ops.softmax(self._log_joint(z))
+
+    def log_density(self, z: Tensor) -> Tensor:
+        """Return log p(z)."""
+        return ops.logsumexp(self._log_joint(z), axis=1)
+
+    def centres(self) -> Tensor:
+        """Return the components' means."""
+        return self.means * self.scale + self.shift
+
+    def sample(self, count: int, seed: Any) -> Tensor:
+        """Draw a component for each code, then colour standard noise with its Cholesky factor."""
+        chosen = keras.random.categorical(ops.expand_dims(self.logits, 0), count, seed=seed)[0]
+        noise = keras.random.normal((count, self.size), seed=seed)
+        factors = ops.broadcast_to(self._cholesky(), (self.count, self.size, self.size))
+        offsets = ops.sum(ops.take(factors, chosen, axis=0) * noise[:, None, :], axis=2)
+        return ops.take(self.centres(), chosen, axis=0) + offsets * self.scale
+
+    def em_step(self, z: Tensor, rate: float) -> Tensor:
+        """Blend in the statistics of these codes, and return their mean log-density before the step."""
+        log_joint = self._log_joint(z)
+        self._maximise(self._standardise(z), ops.softmax(log_joint), rate)
+        return ops.mean(ops.logsumexp(log_joint, axis=1))
+
+    def _standardise(self, z: Tensor) -> Tensor:
+        return (ops.convert_to_tensor(z, "float32") - self.shift) / self.scale
+
+    def _cholesky(self) -> Tensor:
+        eye = ops.eye(self.size)
+        diagonal = ops.exp(self.factors * eye) * eye
+        return diagonal if self.spec.covariance == "diagonal" else diagonal + self.factors * ops.tri(self.size, k=-1)
+
+    def _covariances(self) -> Tensor:
+        factors = self._cholesky()
+        return factors @ _transposed(factors)
+
+    def _log_joint(self, z: Tensor) -> Tensor:
+        factors = _factorise(self._covariances(), self.spec.floor)
+        inverses = ops.solve_triangular(factors, ops.broadcast_to(ops.eye(self.size), factors.shape), lower=True)
+        whitened = (self._standardise(z)[None] - self.means[:, None]) @ _transposed(inverses)
+        log_volumes = ops.sum(ops.log(_diagonal(factors) * self.scale * math.sqrt(2 * math.pi)), axis=1)
+        return ops.log_softmax(self.logits) - log_volumes - 0.5 * ops.transpose(ops.sum(ops.square(whitened), axis=2))
+
+    def _maximise(self, z: Tensor, responsibilities: Tensor, rate: float) -> None:
+        """The M step, on the old parameters with the weight 1 - rate and these rows with the weight rate."""
+        old = (1 - rate) * ops.softmax(self.logits) + PSEUDO_COUNT
+        new = ops.transpose(responsibilities) * (rate / z.shape[0])
+        totals = old + ops.sum(new, axis=1)
+        means = (old[:, None] * self.means + new @ z) / totals[:, None]
+        # Products of deviations with themselves stay positive in float32; E[zz] - E[z]E[z] does not.
+        moved = (self.means - means)[:, None]
+        deviations = (z[None] - means[:, None]) * ops.sqrt(new)[:, :, None]
+        scatter = (
+            old[:, None, None] * (self._covariances() + _transposed(moved) * moved)
+            + _transposed(deviations) @ deviations
+        )
+        if self.spec.covariance == "tied":
+            covariances = ops.sum(scatter, axis=0, keepdims=True) / ops.sum(totals)
+        else:
+            covariances = scatter / totals[:, None, None]
+        eye = ops.eye(self.size)
+        factors = _factorise(covariances * eye if self.spec.covariance == "diagonal" else covariances, JITTER)
+        self.logits.assign(ops.log(totals))
+        self.means.assign(means)
+        self.factors.assign(factors * (1 - eye) + ops.log(_diagonal(factors))[:, None] * eye)
+
+
+def _factorise(covariances: Tensor, floor: float) -> Tensor:
+    """Return Cholesky factors. The floor grows for very wide components, whose rounding errors do."""
+    widest = ops.stop_gradient(ops.max(covariances, axis=(1, 2), keepdims=True))
+    return ops.cholesky(covariances + ops.maximum(floor, JITTER * widest) * ops.eye(covariances.shape[-1]))
+
+
+def _transposed(matrices: Tensor) -> Tensor:
+    return ops.swapaxes(matrices, 1, 2)
+
+
+def _diagonal(matrices: Tensor) -> Tensor:
+    return ops.sum(matrices * ops.eye(matrices.shape[-1]), axis=2)

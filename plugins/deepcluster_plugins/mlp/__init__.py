@@ -1,0 +1,78 @@
+"""The multilayer perceptron: an encoder, and the decoder that mirrors it."""
+
+from typing import Any, Literal
+
+from deepcluster_core import (
+    Context,
+    Decoder,
+    Encoder,
+    Need,
+    Share,
+    Spec,
+    Units,
+    Widths,
+    hookimpl,
+    require_unit_range,
+)
+
+
+class Mlp(Encoder):
+    """A stack of dense layers, from flattened rows to codes."""
+
+    name = "mlp"
+    provides = frozenset({"dense_layers"})
+
+    hidden: Widths = [500, 500, 2000]
+    """The widths of the layers before the code."""
+    latent: Units = 10
+    """The width of the code."""
+    activation: Literal["relu", "sigmoid"] = "relu"
+    """Of the hidden layers."""
+    code_activation: Literal["linear", "relu", "sigmoid"] = "linear"
+    """Of the code."""
+    dropout: Share = 0.0
+    """The share of hidden units dropped while the encoder is trained by gradient."""
+
+    def build(self, context: Context) -> Any:
+        """Create the layers."""
+        from deepcluster_plugins.mlp.layers import DenseStack
+
+        activations = [self.activation] * len(self.hidden) + [self.code_activation]
+        return DenseStack(context.row_shape, self.hidden, (self.latent,), activations, context, self.dropout)
+
+
+class Mirror(Decoder):
+    """The encoder's dense layers in reverse, with weights of its own."""
+
+    name = "mirror"
+    provides = frozenset({"dense_layers", "logits", "linear_output"})
+
+    output: Literal["linear", "sigmoid"] = "linear"
+    """'sigmoid' is for data from 0 to 1, and allows cross-entropy."""
+
+    def abilities(self) -> frozenset[str]:
+        """Only a sigmoid has logits."""
+        return self.provides - {"linear_output" if self.output == "sigmoid" else "logits"}
+
+    def needs(self) -> list[Need]:
+        """It copies the encoder's widths."""
+        return [Need("encoder", "dense_layers", "mirrors the dense layers of the encoder")]
+
+    def check_data(self, x: Any) -> None:
+        """A sigmoid cannot reach values outside 0..1."""
+        if self.output == "sigmoid":
+            require_unit_range(x, "A decoder with 'output: sigmoid'", "use 'output: linear' with squared error")
+
+    def build(self, context: Context) -> Any:
+        """Create the layers."""
+        from deepcluster_plugins.mlp.layers import DenseStack
+
+        encoder = context.model.encoder
+        widths = [layer.units for layer in encoder.dense_layers[:-1]]
+        activations = [*reversed(encoder.activations[:-1]), self.output]
+        return DenseStack((context.code_size,), widths[::-1], context.row_shape, activations, context)
+
+
+@hookimpl
+def deepcluster_components() -> list[type[Spec]]:
+    return [Mlp, Mirror]

@@ -1,0 +1,55 @@
+"""The Keras side of the perceptron."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import keras
+from keras import ops
+
+from deepcluster_core import Context, InputError, Tensor
+
+MAX_WEIGHTS = 500_000_000
+
+
+class DenseStack(keras.Layer):
+    """Dense layers between two shapes. `dense_layers` are linear, and `activations` names what follows each."""
+
+    def __init__(
+        self,
+        input_shape: tuple[int, ...],
+        hidden: Sequence[int],
+        output_shape: tuple[int, ...],
+        activations: Sequence[str],
+        context: Context,
+        dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        sizes = list(itertools.pairwise([math.prod(input_shape), *hidden, math.prod(output_shape)]))
+        if (count := sum(map(math.prod, sizes))) > MAX_WEIGHTS:
+            raise InputError(
+                f"These layers have {count:,} weights, and the limit is {MAX_WEIGHTS:,}. Make them narrower."
+            )
+        self.inputs, self.result_shape, self.activations = sizes[0][0], output_shape, tuple(activations)
+        self.dense_layers = []
+        for inputs, units in sizes:
+            layer = keras.layers.Dense(units, kernel_initializer=keras.initializers.GlorotUniform(context.seed()))
+            layer.build((None, inputs))
+            self.dense_layers.append(layer)
+        self.dropout = keras.layers.Dropout(dropout, seed=context.seed())
+        self.built = True
+
+    def logits(self, x: Tensor, training: bool = False) -> Tensor:
+        """Return the output before its activation."""
+        x = ops.reshape(x, (-1, self.inputs))
+        for layer, activation in zip(self.dense_layers[:-1], self.activations, strict=False):
+            x = self.dropout(keras.activations.get(activation)(layer(x)), training=training)
+        return ops.reshape(self.dense_layers[-1](x), (-1, *self.result_shape))
+
+    def call(self, x: Tensor, training: bool = False) -> Tensor:
+        """Return the output."""
+        return keras.activations.get(self.activations[-1])(self.logits(x, training))
+
+    def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
+        """Spare Keras a trial call."""
+        return (input_shape[0], *self.result_shape)
