@@ -13,7 +13,7 @@ class Loss(PartUser):
 
     kind = "loss"
 
-    weight: float = Field(1.0, ge=0)
+    weight: float = Field(default=1.0, ge=0)
     """Its factor in the update's objective. `name: 20` is short for `name: {weight: 20}`."""
 
     @abstractmethod

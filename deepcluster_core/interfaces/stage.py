@@ -18,11 +18,11 @@ class Pretrainer(PartUser):
 
     kind = "pretrainer"
 
-    epochs: int = Field(10, ge=1, le=100_000)
+    epochs: int = Field(default=10, ge=1, le=100_000)
     """Passes over the training rows."""
-    batch_size: int = Field(256, ge=1, le=65_536)
+    batch_size: int = Field(default=256, ge=1, le=65_536)
     """Rows per step."""
-    min_steps: int = Field(0, ge=0, le=10_000_000)
+    min_steps: int = Field(default=0, ge=0, le=10_000_000)
     """Add epochs until there are this many steps, so that small data trains long enough."""
 
     @abstractmethod

@@ -23,13 +23,13 @@ class Split(Options):
 
     name = "split"
 
-    validation: float = Field(0.1, gt=0, lt=1)
+    validation: float = Field(default=0.1, gt=0, lt=1)
     """The share of each class that decides early stopping."""
-    test: float = Field(0.2, ge=0, lt=1)
+    test: float = Field(default=0.2, ge=0, lt=1)
     """The share of each class that is only scored. A data set's own test split takes its place."""
     own_test: bool = True
     """Use the data set's own test split, if it has one."""
-    labelled: int | None = Field(None, ge=2)
+    labelled: int | None = Field(default=None, ge=2)
     """Keep only this many training labels. The other training rows still serve pretraining."""
 
 
@@ -41,7 +41,7 @@ class Recipe(Options):
     version: Literal[1]
     data: Source | None = None
     clusters: Annotated[int, Field(ge=1, le=1_000)] | None = None
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     split: Split | None = None
     minus_one: MinusOne = "auto"
     preprocess: list[Transform] = []

@@ -51,10 +51,8 @@ class Predictor:
         """Return the rows' codes."""
         rows = Dataset(np.asarray(x.toarray() if hasattr(x, "toarray") else x)).x
         shapes = {tuple(size for size in shape if size > 1) for shape in (rows.shape[1:], self.input_shape)}
-        if (
-            len(shapes) > 1
-            and (math.prod(self.input_shape),) not in shapes
-            or rows[0].size != math.prod(self.input_shape)
+        if (len(shapes) > 1 and (math.prod(self.input_shape),) not in shapes) or rows[0].size != math.prod(
+            self.input_shape
         ):
             raise InputError(f"The run was trained on rows of the shape {self.input_shape}, not {rows.shape[1:]}.")
         return self.network.encode(self.preprocessing.apply(rows.reshape(-1, *self.input_shape)))

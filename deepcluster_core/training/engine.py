@@ -14,8 +14,8 @@ from deepcluster_core.data.labels import UNLABELLED
 from deepcluster_core.interfaces.model import Batch, Context
 from deepcluster_core.interfaces.spec import Tensor
 from deepcluster_core.interfaces.stage import Stage
-from deepcluster_core.training.backend import backend
 from deepcluster_core.randomness import random_stream
+from deepcluster_core.training.backend import backend
 from deepcluster_core.training.guards import DivergenceGuard, EarlyStopping
 from deepcluster_core.training.inference import Network, over_rows
 from deepcluster_core.training.progress import Position

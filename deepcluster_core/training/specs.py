@@ -19,13 +19,13 @@ class Descent(Options):
 
     optimizer: Literal["adam", "sgd"] = "adam"
     """The update rule."""
-    learning_rate: float = Field(1e-3, gt=0)
+    learning_rate: float = Field(default=1e-3, gt=0)
     """The peak rate."""
     momentum: Share = 0.9
     """SGD's momentum, or Adam's beta1."""
     schedule: Literal["cosine", "constant"] = "cosine"
     """'cosine' warms up over the first 5% of the stage, then decays to 0."""
-    weight_decay: float = Field(0.0, ge=0)
+    weight_decay: float = Field(default=0.0, ge=0)
     """Each step shrinks the weights by this times the rate."""
 
     def minimise(self, *losses: Loss, train: list[str]) -> "Gradient":
@@ -78,7 +78,7 @@ class PlainStage(Pretrainer):
     """Applied to each batch, in this order."""
     augment: list[Augmentation] = []
     """Random changes to what the encoder sees. Losses still compare with the clean rows."""
-    patience: int | None = Field(None, ge=1)
+    patience: int | None = Field(default=None, ge=1)
     """In a classifier: stop after this many epochs without a lower validation error, and keep the best weights."""
 
     def components(self) -> list[Spec]:

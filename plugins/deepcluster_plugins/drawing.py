@@ -46,7 +46,7 @@ def image_shape(shape: tuple[int, ...]) -> tuple[int, ...] | None:
 
 
 def sheet(grid: np.ndarray, title: str, columns: Sequence[str] = ()) -> Figure:
-    """Draw a (down, across, ...) grid of rows with values from 0 to 1: as images, or else its first line as a heat map."""
+    """Draw a (down, across, ...) grid of rows from 0 to 1: as images, or else its first line as a heat map."""
     down, across = grid.shape[:2]
     if (shape := image_shape(grid.shape[2:])) is None:
         figure, axes = blank()

@@ -17,9 +17,9 @@ class DecodedCentroids(Evaluator):
 
     name = "decoded_centroids"
 
-    rows: int = Field(8, ge=1, le=50)
+    rows: int = Field(default=8, ge=1, le=50)
     """The first is the centroids."""
-    reach: float = Field(1.5, gt=0, le=100)
+    reach: float = Field(default=1.5, gt=0, le=100)
     """The last row's distance, in units of the cluster's own radius."""
 
     def needs(self) -> list[Need]:
@@ -58,7 +58,7 @@ class CodeSpace(Evaluator):
 
     name = "code_space"
 
-    rows: int = Field(1_500, ge=10, le=20_000)
+    rows: int = Field(default=1_500, ge=10, le=20_000)
     """The size of the sample."""
 
     def figures(self, outcome: Outcome) -> Iterator[tuple[str, Any]]:
@@ -90,7 +90,7 @@ class Filters(Evaluator):
 
     name = "filters"
 
-    side: int = Field(10, ge=1, le=30)
+    side: int = Field(default=10, ge=1, le=30)
     """The sheet has up to side x side units."""
 
     def needs(self) -> list[Need]:

@@ -19,13 +19,13 @@ class Gmm(Prior):
 
     covariance: Literal["full", "diagonal", "tied"] = "full"
     """'tied' is one full matrix for all components."""
-    floor: float = Field(0.03, gt=0, le=10)
+    floor: float = Field(default=0.03, gt=0, le=10)
     """Added to the variances when assigning, as a share of the codes' own spread. Sampling leaves it out."""
     start: Literal["graph", "kmeans"] = "graph"
     """'graph' merges many small groups along the neighbour graph. 'kmeans' is the usual start, and often a bad one."""
-    tries: int = Field(8, ge=1, le=100)
+    tries: int = Field(default=16, ge=1, le=100)
     """Starts to choose among: by the lowest graph cut, or for 'kmeans' the lowest inertia."""
-    em_steps: int = Field(0, ge=0, le=1_000)
+    em_steps: int = Field(default=0, ge=0, le=1_000)
     """Full EM steps after the start."""
 
     def build(self, context: Context) -> Any:
@@ -54,7 +54,7 @@ class OnlineEm(Update):
 
     name = "online_em"
 
-    rate: float = Field(0.02, gt=0, le=1)
+    rate: float = Field(default=0.02, gt=0, le=1)
     """The batch's share in the running statistics."""
 
     def needs(self) -> list[Need]:

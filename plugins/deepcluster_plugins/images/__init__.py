@@ -31,7 +31,7 @@ class Images(FileSource):
 
     name = "images"
 
-    size: int = Field(32, ge=1, le=256)
+    size: int = Field(default=32, ge=1, le=256)
     """The side of the square, in pixels."""
     colour: bool = True
     """Three channels, or one grey one."""

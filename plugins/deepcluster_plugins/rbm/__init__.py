@@ -20,21 +20,21 @@ class RbmStack(Pretrainer):
 
     name = "rbm_stack"
 
-    batch_size: int = Field(100, ge=1, le=65_536)
+    batch_size: int = Field(default=100, ge=1, le=65_536)
     """Rows per step."""
     visible: Literal["binary", "gaussian"] = "binary"
     """The first layer's visible units: 'binary' for values from 0 to 1, 'gaussian' for standardised ones."""
-    gibbs_steps: int = Field(1, ge=1, le=100)
+    gibbs_steps: int = Field(default=1, ge=1, le=100)
     """The k of CD-k."""
     persistent: bool = False
     """Continue the chains from step to step, instead of starting them at the data. Use a lower rate with it."""
-    learning_rate: float = Field(0.05, gt=0)
+    learning_rate: float = Field(default=0.05, gt=0)
     """For a layer whose units are binary on both sides."""
-    unbounded_rate: float = Field(0.002, gt=0)
+    unbounded_rate: float = Field(default=0.002, gt=0)
     """For a layer with Gaussian or rectified units, which diverges at the rate of a binary one."""
     momentum: Share = 0.9
     """At most 0.5 during the first fifth of a layer's steps, while the gradients are large."""
-    weight_decay: float = Field(2e-4, ge=0)
+    weight_decay: float = Field(default=2e-4, ge=0)
     """The L2 penalty on the weights. Biases have none."""
 
     def needs(self) -> list[Need]:

@@ -14,9 +14,9 @@ class SelectFeatures(Transform):
     name = "select_features"
     supervised = True
 
-    keep: float = Field(0.5, gt=0, le=1)
+    keep: float = Field(default=0.5, gt=0, le=1)
     """The share of the features to keep."""
-    at_least: int = Field(32, ge=1)
+    at_least: int = Field(default=32, ge=1)
     """Never keep fewer than this, so that a narrow table stays whole."""
 
     def fit(self, x: np.ndarray, labels: np.ndarray | None) -> State:

@@ -1,0 +1,25 @@
+# Deep Adversarial Clustering (Harchaoui, Mattei and Bouveyron, 2017) on all 70,000 MNIST digits.
+#   dcluster run recipes/dac_mnist.yaml
+# The networks and the three objectives are the paper's. It gives no rates, epochs or start, so those are ours,
+# as is the masking noise. For its gradient step on the mixture and its minimax loss, see docs/methods.md.
+version: 1
+data: mnist
+clusters: 10
+preprocess: [unit_range]
+model:
+  encoder: {use: mlp, hidden: [500, 500, 2000], latent: 10}
+  decoder: mirror
+  prior: {use: gmm, covariance: full}
+  adversary: {use: discriminator, hidden: [100, 10]}
+stages:
+  pretrain: {use: autoencoder, epochs: 16, min_steps: 2000, noise: 0.5}
+  cluster:
+    init: [prior, adversary]
+    epochs: 8
+    min_steps: 500
+    augment: [{use: mask, rate: 0.4}]
+    updates:
+      autoencoder: {train: [encoder, decoder], losses: {reconstruction: 1, fool: 10}}
+      mixture: online_em
+      discriminator: {train: [adversary], losses: {discriminate: 1}, momentum: 0.5, schedule: constant}
+evaluate: [hungarian, decoded_centroids, code_space]

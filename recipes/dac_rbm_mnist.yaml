@@ -1,0 +1,25 @@
+# DAC on MNIST, with its autoencoder started from a stack of RBMs instead of random weights.
+#   dcluster run recipes/dac_rbm_mnist.yaml
+# It is dac_mnist.yaml with one more stage, and a sigmoid output for the binary visible units to unroll into.
+version: 1
+data: mnist
+clusters: 10
+preprocess: [unit_range]
+model:
+  encoder: {use: mlp, hidden: [500, 500, 2000], latent: 10}
+  decoder: {use: mirror, output: sigmoid}
+  prior: {use: gmm, covariance: full}
+  adversary: {use: discriminator, hidden: [100, 10]}
+stages:
+  rbms: {use: rbm_stack, epochs: 3, min_steps: 500}
+  pretrain: {use: autoencoder, epochs: 16, min_steps: 2000, noise: 0.5}
+  cluster:
+    init: [prior, adversary]
+    epochs: 8
+    min_steps: 500
+    augment: [{use: mask, rate: 0.4}]
+    updates:
+      autoencoder: {train: [encoder, decoder], losses: {reconstruction: 1, fool: 10}}
+      mixture: online_em
+      discriminator: {train: [adversary], losses: {discriminate: 1}, momentum: 0.5, schedule: constant}
+evaluate: [hungarian, decoded_centroids, code_space, filters]
