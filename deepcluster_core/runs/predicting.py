@@ -19,7 +19,9 @@ def predict_file(run: Path, data: str, out: Path, columns: Sequence[Override] = 
     if out.exists():
         raise InputError(f"{out} already exists. Choose another --out, or remove it.")
     predictor = load_run(run)
-    document = Document(data, choose_source(data, predictor.source, installed()))
+    # Whoever names one column describes the new file afresh: the run's own positions may no longer hold.
+    saved = {key: value for key, value in predictor.source.items() if not (columns and key in {"label", "id"})}
+    document = Document(data, choose_source(data, saved, installed()))
     for override in columns:
         override.apply(document)
     dataset = load(validated(Source, document, installed()), predictor.input_shape)

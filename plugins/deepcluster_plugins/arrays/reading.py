@@ -39,18 +39,24 @@ def _assemble(
 ) -> Dataset:
     x = _rows(arrays, path)
     if row_shape is not None:
-        if isinstance(label, str) or math.prod(x.shape[1:]) == math.prod(row_shape):
-            label = None
-        if math.prod(x.shape[1:]) == math.prod(row_shape) and isinstance(id_column, int):
-            id_column = None
-        if isinstance(id_column, str) and id_column not in arrays:
-            id_column = None
+        label, id_column = _present(arrays, x, math.prod(row_shape), label, id_column)
     elif label is None:
         label = next((name for name in arrays if name.lower() == "y"), None)
     labels, ids = (_column(arrays, x, column, path) for column in (label, id_column))
     if positions := [column for column in (label, id_column) if isinstance(column, int)]:
         x = np.delete(x, positions, axis=1)
     return Dataset(x, labels, None if ids is None else [as_text(value) for value in ids])
+
+
+def _present(
+    arrays: Mapping[str, np.ndarray], x: np.ndarray, features: int, label: Column, id_column: Column
+) -> tuple[Column, Column]:
+    """Return those of a run's label and id columns that have to be taken from new rows."""
+    extra = math.prod(x.shape[1:]) - features
+    if extra == 1 and isinstance(label, int) and isinstance(id_column, int):
+        raise InputError("The rows have one column besides the features. Say which it is, with --id or --label.")
+    has_id = id_column in arrays if isinstance(id_column, str) else extra > 0
+    return label if isinstance(label, int) and extra > 0 else None, id_column if has_id else None
 
 
 def _rows(arrays: Mapping[str, np.ndarray], path: Path) -> np.ndarray:

@@ -1,0 +1,34 @@
+import pytest
+from hypothesis import settings
+
+from deepcluster_core.training.startup import choose_backend, load_keras
+from helpers import CLUSTERING, blobs, run
+
+load_keras()  # before any test imports Keras, so that the tests run on the backend that dcluster would choose
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    """Every test works in an empty folder, and a download can only try a closed port of this machine."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DCLUSTER_MIRROR", "http://127.0.0.1:1")
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A finished clustering of `blobs()`. Tests only read it."""
+    return run(tmp_path_factory.mktemp("finished"), CLUSTERING, *blobs())
+
+
+@pytest.fixture
+def exact_products():
+    """Comparisons with float64 references need full float32 products, which are not a GPU's default."""
+    if load_keras() == "CPU" or choose_backend() != "jax":
+        yield
+        return
+    import jax
+
+    with jax.default_matmul_precision("highest"):
+        yield

@@ -1,0 +1,143 @@
+"""Tiny recipes, tiny data, and ways to run them."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from sklearn.datasets import make_blobs
+from typer.testing import CliRunner
+
+from deepcluster_core import Context, Model
+from deepcluster_core.cli.app import app
+from deepcluster_core.recipe.loading import load_recipe
+from deepcluster_core.recipe.overrides import Override
+from deepcluster_core.registry.catalogue import installed
+from deepcluster_core.runs.running import run_recipe
+
+ROOT = Path(__file__).parents[1]
+
+CLUSTERING = """\
+version: 1
+data: data.npz
+clusters: 3
+preprocess: [unit_range]
+model:
+  encoder: {use: mlp, hidden: [32], latent: 3}
+  decoder: mirror
+  prior: {use: gmm, tries: 4}
+  adversary: {use: discriminator, hidden: [8]}
+stages:
+  pretrain: {use: autoencoder, epochs: 2, min_steps: 200, batch_size: 32, learning_rate: 1e-2}
+  cluster:
+    init: [prior, adversary]
+    epochs: 3
+    batch_size: 32
+    augment: [{use: mask, rate: 0.02}]
+    updates:
+      autoencoder: {train: [encoder, decoder], losses: {reconstruction: 1, fool: 0.1}}
+      mixture: online_em
+      discriminator: {train: [adversary], losses: {discriminate: 1}}
+"""
+
+CLASSIFIER = """\
+version: 1
+data: data.npz
+split: {}
+preprocess: [unit_range, select_features]
+model:
+  encoder: {use: mlp, hidden: [24], latent: 16, activation: sigmoid, code_activation: sigmoid, dropout: 0.05}
+  head: softmax
+stages:
+  pretrain: {use: rbm_stack, epochs: 20, batch_size: 16}
+  finetune:
+    epochs: 30
+    batch_size: 16
+    patience: 30
+    updates:
+      classifier: {train: [encoder, head], losses: {classify: 1}, learning_rate: 2e-2}
+"""
+
+
+def blobs(rows=240):
+    """Three clear clusters, in whole numbers from 0 to 255 so that every dtype holds them exactly."""
+    x, y = make_blobs(rows, n_features=8, centers=None if isinstance(rows, list) else 3, random_state=1)
+    return np.round(128 + 8 * x).clip(0, 255).astype(np.float32), y
+
+
+def table(path):
+    with open(path, encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@dataclass
+class Run:
+    folder: Path
+
+    @property
+    def metrics(self):
+        return json.loads((self.folder / "metrics.json").read_text())
+
+    @property
+    def assignments(self):
+        return table(self.folder / "assignments.csv")
+
+    @property
+    def history(self):
+        return table(self.folder / "history.csv")
+
+    def weights(self):
+        with np.load(self.folder / "model" / "weights.npz") as arrays:
+            return {key: arrays[key].tobytes() for key in arrays}
+
+
+def write(folder, text, x=None, y=None):
+    """Write a recipe and its data, and return the recipe's path."""
+    if x is not None:
+        np.savez(folder / "data.npz", x=x, **({} if y is None else {"y": y}))
+    (folder / "recipe.yaml").write_text(text)
+    return str(folder / "recipe.yaml")
+
+
+def load(reference, *settings, data=None, registry=None):
+    return load_recipe(str(reference), registry or installed(), data, [Override.parse(text) for text in settings])
+
+
+def run(parent, text, x=None, y=None, *settings, registry=None):
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    recipe = load(write(folder, text, x, y), *settings, registry=registry)
+    return Run(run_recipe(recipe, registry or installed(), folder / "run").folder)
+
+
+def cli(*arguments):
+    """Run the command in this process."""
+    return CliRunner().invoke(app, [str(argument) for argument in arguments])
+
+
+def process(*arguments, before="", **environment):
+    """Run the command in a new process, after the Python statements in `before`."""
+    program = f"import sys\n{before}\nfrom deepcluster_core.cli.app import app\napp()"
+    command = [sys.executable, "-c", program, *map(str, arguments)]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=300)
+
+
+def context(code_size=3, clusters=3, row_shape=(4,), **parts):
+    model = Model(parts, {name: name for name in parts})
+    return Context(model, row_shape, code_size, clusters, clusters, np.random.default_rng(0))
+
+
+def array(tensor):
+    from keras import ops
+
+    return np.asarray(ops.convert_to_numpy(tensor))
+
+
+def tensor(values, dtype="float32"):
+    from keras import ops
+
+    return ops.convert_to_tensor(np.asarray(values, dtype))

@@ -1,0 +1,70 @@
+import functools
+import gzip
+import hashlib
+import os
+import threading
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from deepcluster_core import InputError
+from deepcluster_plugins.datasets import FashionMnist, Mnist
+from deepcluster_plugins.datasets.idx import read_files
+from helpers import cli
+
+CONTENT = bytes([0, 0, 8, 2, 0, 0, 0, 2, 0, 0, 0, 3, 1, 2, 3, 4, 5, 6])
+CHECKSUMS = {"rows": hashlib.md5(CONTENT).hexdigest()}
+ROWS = [[1, 2, 3], [4, 5, 6]]
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """Serves the right file under good/ and another under bad/, on loopback."""
+    for name, content in ("good", CONTENT), ("bad", CONTENT[:-1]):
+        Path(name).mkdir()
+        Path(name, "rows.gz").write_bytes(gzip.compress(content))
+    monkeypatch.setenv("DCLUSTER_DATA", str(tmp_path / "cache"))
+    monkeypatch.delenv("DCLUSTER_MIRROR")
+    with HTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)) as http:
+        threading.Thread(target=http.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{http.server_port}"
+        http.shutdown()
+
+
+def test_the_first_good_mirror_is_downloaded_once(server):
+    mirrors = [f"{server}/{name}/" for name in ("gone", "bad", "good")]
+    assert read_files("set", CHECKSUMS, mirrors)[0].tolist() == ROWS
+    assert read_files("set", CHECKSUMS, mirrors[:1])[0].tolist() == ROWS
+
+
+def test_a_wrong_download_is_not_kept(server):
+    with pytest.raises(InputError, match="wrong checksum"):
+        read_files("set", CHECKSUMS, [f"{server}/bad/"])
+    assert not list(Path().glob("cache/set/*"))
+
+
+def test_a_cached_file_is_checked_by_its_content(server):
+    Path("cache/set").mkdir(parents=True)
+    Path("cache/set/rows").write_bytes(CONTENT)
+    assert read_files("set", CHECKSUMS, [])[0].tolist() == ROWS
+    Path("cache/set/rows").write_bytes(gzip.compress(CONTENT)[:-9])
+    with pytest.raises(InputError, match="rows is damaged"):
+        read_files("set", CHECKSUMS, [])
+
+
+def test_without_a_network_the_error_says_what_to_do(tmp_path, monkeypatch):
+    monkeypatch.setenv("DCLUSTER_DATA", str(tmp_path))
+    result = cli("run", "dac_mnist")
+    assert result.exit_code == 2
+    assert all(text in result.stderr for text in [str(tmp_path / "mnist"), *Mnist.checksums, "dcluster run dac_digits"])
+
+
+@pytest.mark.parametrize(("source", "firsts"), [(Mnist(), [5, 7]), (FashionMnist(), [9, 9])], ids=["mnist", "fashion"])
+def test_the_real_rows_are_training_then_test(source, firsts):
+    if not Path(os.environ.get("DCLUSTER_DATA", "nowhere"), source.name).is_dir():
+        pytest.skip(f"DCLUSTER_DATA has no {source.name}")
+    dataset = source.load()
+    assert dataset.x.shape == (70_000, 28, 28) and np.flatnonzero(dataset.test).tolist() == list(range(60_000, 70_000))
+    assert dataset.labels[[0, 60_000]].tolist() == firsts

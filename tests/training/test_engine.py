@@ -1,0 +1,158 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from deepcluster_core import Batch, Loss, RunError, Stage, Update, Updater
+from deepcluster_core.training.building import build_model
+from deepcluster_core.training.engine import Engine, Rows
+from deepcluster_core.training.inference import Network
+from deepcluster_core.training.specs import Gradient, PlainStage
+from deepcluster_plugins.autoencoder import Mask, Reconstruction
+from deepcluster_plugins.gmm import Gmm, Likelihood
+from deepcluster_plugins.mlp import Mirror, Mlp
+from helpers import CLASSIFIER, CLUSTERING, array, blobs, load, run, write
+from plugins_for_tests import Normalised
+
+X = np.random.default_rng(0).normal(size=(50, 4)).astype(np.float32)
+
+
+def engine(parts, x=X, report=lambda _: None):
+    context = build_model(parts, x.shape[1:], 3, 3, seed=0)
+    return Engine(context, Network(context.model, "prior"), Rows(x), None, 0, report)
+
+
+def weights(model):
+    return {name: [weight.numpy().copy() for weight in part.weights] for name, part in model.parts.items()}
+
+
+def changed(before, model):
+    return {name for name, now in weights(model).items() if not all(map(np.array_equal, now, before[name]))}
+
+
+def test_compiled_steps_equal_gradient_descent_by_hand(exact_products):
+    trainer = engine({"encoder": Mlp(hidden=[], latent=2), "decoder": Mirror()})
+    (a, b), (c, d) = weights(trainer.context.model).values()
+    for _ in range(5):
+        z = X @ a + b
+        out = 2 * (z @ c + d - X) / len(X)
+        back = out @ c.T
+        a, b, c, d = a - 0.05 * X.T @ back, b - 0.05 * back.sum(0), c - 0.05 * z.T @ out, d - 0.05 * out.sum(0)
+    descent = {"optimizer": "sgd", "learning_rate": 0.05, "momentum": 0.0, "schedule": "constant"}
+    update = Gradient(train=["encoder", "decoder"], losses={"r": Reconstruction()}, **descent)
+    trainer.train("s", Stage(PlainStage(epochs=5), {"u": update}))
+    for ours, theirs in zip(weights(trainer.context.model).values(), [(a, b), (c, d)], strict=True):
+        for pair in zip(ours, theirs, strict=True):
+            np.testing.assert_allclose(*pair, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "owners"),
+    [("autoencoder", {"encoder", "decoder"}), ("mixture", {"prior"}), ("discriminator", {"adversary"})],
+)
+def test_each_of_dacs_updates_changes_only_its_owners(tmp_path, name, owners):
+    recipe = load(write(tmp_path, CLUSTERING))
+    trainer = engine(recipe.model)
+    trainer.fit_part("prior", supervised=False)
+    before = weights(trainer.context.model)
+    trainer.train("s", Stage(PlainStage(epochs=2), {name: recipe.stages["cluster"].updates[name]}))
+    assert changed(before, trainer.context.model) == owners
+
+
+@pytest.mark.parametrize("train", ["encoder", "prior"])
+def test_batch_statistics_move_only_in_a_part_being_trained(train):
+    trainer = engine({"encoder": Normalised(), "prior": Gmm()}, X + 5)
+    update = Gradient(train=[train], losses={"l": Likelihood()})
+    trainer.train("s", Stage(PlainStage(epochs=20), {"u": update}))
+    mean = trainer.context.model.encoder.moving_mean.numpy()
+    np.testing.assert_allclose(mean, (X + 5).mean(axis=0) if train == "encoder" else 0, atol=1e-3)
+
+
+class Probe(Update):
+    """Counts the visits to each row, and reports the mean of the augmented view."""
+
+    name = "probe"
+
+    def build(self, context):
+        import keras
+
+        class Counter(Updater):
+            variables = (keras.Variable("zeros", context.row_shape, trainable=False),)
+
+            def step(self, batch: Batch):
+                self.variables[0].assign_add(keras.ops.sum(batch.x, axis=0))
+                return {"view": keras.ops.sum(batch.view * keras.ops.arange(batch.x.shape[1], dtype="float32"))}
+
+        VISITS[:] = Counter.variables
+        return Counter()
+
+
+VISITS = []
+
+
+@pytest.mark.parametrize(("rows", "batch_size"), [(33, 32), (5, 32), (200, 2)])
+def test_an_epoch_visits_every_row_in_full_batches(rows, batch_size):
+    trainer = engine({"encoder": Mlp(hidden=[], latent=2)}, np.eye(rows, dtype=np.float32))
+    trainer.train("s", Stage(PlainStage(epochs=1, batch_size=batch_size), {"u": Probe()}))
+    visits = array(VISITS[0])
+    assert set(visits) <= {1, 2} and visits.sum() % min(rows, batch_size) == 0
+
+
+class Noise(Loss):
+    name = "noise"
+
+    def values(self, model, batch):
+        import keras
+
+        return keras.random.uniform((1,), seed=batch.seed) + 0 * batch.codes(model)[:, 0]
+
+
+def test_random_numbers_are_new_at_each_step_inside_and_outside_a_gradient():
+    seen = []
+    trainer = engine({"encoder": Mlp(hidden=[], latent=2)}, report=lambda position: seen.append(position.values))
+    updates = {"probe": Probe(), "noise": Gradient(train=["encoder"], losses={"noise": Noise()})}
+    trainer.train("s", Stage(PlainStage(epochs=1, min_steps=6), updates, augment=[Mask(rate=0.5)]))
+    assert len({round(values["view"], 2) for values in seen}) == len({values["noise"] for values in seen}) == 6
+
+
+def test_a_later_update_reuses_the_codes_unless_it_asks_for_fresh_ones():
+    seen = []
+    trainer = engine({"encoder": Mlp(hidden=[], latent=2), "decoder": Mirror()})
+    first = Gradient(train=["encoder"], losses={"r": Reconstruction()}, learning_rate=0.1, schedule="constant")
+    later = {"train": ["decoder"], "losses": {"r": Reconstruction(weight=0)}}
+    updates = {"first": first, "reused": Gradient(**later), "fresh": Gradient(**later, fresh_codes=True)}
+    replace(trainer, report=lambda at: seen.append(at.values)).train("s", Stage(PlainStage(epochs=1), updates))
+    assert seen[0]["reused.r"] == pytest.approx(seen[0]["r"]) and seen[0]["fresh.r"] < 0.98 * seen[0]["r"]
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "expected"),
+    [
+        (CLUSTERING, ["stages.pretrain.learning_rate=1e3"], "'pretrain' diverged.*'reconstruction'"),
+        (CLUSTERING, ["stages.pretrain.learning_rate=1e3", "model.decoder.output=sigmoid"], "'pretrain'.*'reconstr"),
+        (CLUSTERING, ["stages.cluster.updates.discriminator.learning_rate=1e3"], "'cluster' diverged"),
+        (CLASSIFIER, ["stages.pretrain.learning_rate=1e3"], "'pretrain.layer1' diverged.*'reconstruction'"),
+        (CLASSIFIER, ["stages.finetune.updates.classifier.learning_rate=1e3"], "'finetune' diverged.*'classify'"),
+    ],
+    ids=["linear", "saturating", "adversary", "rbm", "classifier"],
+)
+def test_a_huge_rate_stops_and_leaves_no_result(tmp_path, text, settings, expected):
+    with pytest.raises(RunError, match=expected):
+        run(tmp_path, text, *blobs(), *settings)
+    assert {path.name for path in tmp_path.glob("*/run/*")} == {"recipe.yaml", "history.csv"}
+
+
+def test_early_stopping_keeps_the_best_epoch_and_says_why(tmp_path):
+    rng = np.random.default_rng(0)
+    settings = (
+        "stages.finetune.patience=3",
+        "stages.finetune.epochs=200",
+        "stages.pretrain=null",
+        "split.validation=0.4",
+    )
+    result = run(tmp_path, CLASSIFIER, rng.random((400, 30)), rng.integers(2, size=400), *settings)
+    errors = [float(line["validation_error"]) for line in result.history]
+    stage = result.metrics["stages"]["finetune"]
+    assert stage["stopped"] == "no lower validation error in 3 epochs"
+    assert len(errors) == stage["epochs"] == stage["kept_epoch"] + 3
+    assert result.metrics["validation_error"] == pytest.approx(min(errors)) != errors[-1]
