@@ -8,14 +8,14 @@ clusters: 10
 preprocess: [unit_range]
 model:
   encoder: {use: mlp, hidden: [500, 500, 2000], latent: 10}
-  decoder: mirror
-  prior: {use: gmm, covariance: full}
+  decoder: {use: mirror, output: sigmoid}
+  prior: {use: gmm, covariance: full, floor: 0.02}
   adversary: {use: discriminator, hidden: [100, 10]}
 stages:
-  pretrain: {use: autoencoder, epochs: 16, min_steps: 2000, noise: 0.5}
+  pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.5}
   cluster:
     init: [prior, adversary]
-    epochs: 8
+    epochs: 10
     min_steps: 500
     augment: [{use: mask, rate: 0.4}]
     updates:

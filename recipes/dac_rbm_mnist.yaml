@@ -1,6 +1,6 @@
 # DAC on MNIST, with its autoencoder started from a stack of RBMs instead of random weights.
 #   dcluster run recipes/dac_rbm_mnist.yaml
-# It is dac_mnist.yaml with one more stage, and a sigmoid output for the binary visible units to unroll into.
+# It is dac_mnist.yaml with one more stage, `rbms`.
 version: 1
 data: mnist
 clusters: 10
@@ -8,14 +8,14 @@ preprocess: [unit_range]
 model:
   encoder: {use: mlp, hidden: [500, 500, 2000], latent: 10}
   decoder: {use: mirror, output: sigmoid}
-  prior: {use: gmm, covariance: full}
+  prior: {use: gmm, covariance: full, floor: 0.02}
   adversary: {use: discriminator, hidden: [100, 10]}
 stages:
   rbms: {use: rbm_stack, epochs: 3, min_steps: 500}
-  pretrain: {use: autoencoder, epochs: 16, min_steps: 2000, noise: 0.5}
+  pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.5}
   cluster:
     init: [prior, adversary]
-    epochs: 8
+    epochs: 10
     min_steps: 500
     augment: [{use: mask, rate: 0.4}]
     updates:

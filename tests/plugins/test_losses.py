@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.metrics import log_loss
 
 from deepcluster_core import Batch
-from deepcluster_plugins.autoencoder import Mask, Reconstruction
+from deepcluster_plugins.autoencoder import Jitter, Mask, Reconstruction
 from deepcluster_plugins.discriminator import Discriminate, Fool
 from deepcluster_plugins.heads import Classify, Softmax
 from deepcluster_plugins.mlp import Mirror, Mlp
@@ -71,3 +71,8 @@ def test_the_softmax_error_is_the_log_loss(smoothing):
 def test_masking_keeps_the_mean():
     masked = array(Mask(rate=0.3).apply(tensor(np.ones((300, 300))), keras.random.SeedGenerator(0)))
     assert (np.mean(masked == 0), masked.mean()) == pytest.approx((0.3, 1), abs=0.01)
+
+
+def test_jitter_has_its_deviation():
+    noisy = array(Jitter(deviation=0.4).apply(tensor(np.ones((300, 300))), keras.random.SeedGenerator(0)))
+    assert (noisy.mean(), noisy.std()) == pytest.approx((1, 0.4), abs=0.01)

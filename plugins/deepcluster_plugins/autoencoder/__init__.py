@@ -1,7 +1,9 @@
-"""The reconstruction loss, masking noise, and the pretrainer made of the two."""
+"""The reconstruction loss, input noise, and the pretrainer made of the two."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
+
+from pydantic import Field
 
 from deepcluster_core import (
     Augmentation,
@@ -62,6 +64,21 @@ class Mask(Augmentation):
         return keras.random.dropout(x, self.rate, seed=seed)
 
 
+class Jitter(Augmentation):
+    """Add Gaussian noise to every value."""
+
+    name = "jitter"
+
+    deviation: float = Field(default=0.3, ge=0)
+    """The noise's standard deviation, in the units of the preprocessed rows."""
+
+    def apply(self, x: Tensor, seed: Any) -> Tensor:
+        """Return the noisy rows."""
+        import keras
+
+        return x + keras.random.normal(x.shape, stddev=self.deviation, seed=seed)
+
+
 class Autoencoder(Descent, Pretrainer):
     """Train the encoder and the decoder to reconstruct the rows, optionally from masked ones."""
 
@@ -85,4 +102,4 @@ class Autoencoder(Descent, Pretrainer):
 
 @hookimpl
 def deepcluster_components() -> list[type[Spec]]:
-    return [Reconstruction, Mask, Autoencoder]
+    return [Reconstruction, Mask, Jitter, Autoencoder]
