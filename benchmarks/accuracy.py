@@ -21,7 +21,7 @@ class Row(NamedTuple):
 
 NO_ADVERSARY = ("stages.cluster.updates.autoencoder.losses.fool=0",)
 NO_PRETRAINING = ("stages.pretrain=null",)
-FEW_LABELS = ("split.labelled=1000",)
+FEW_LABELS = ("split.labelled=1000", "stages.finetune.patience=null")  # early stopping would read more labels
 SOFTMAX = ("model.head=softmax", "stages.cuts=null")
 ROWS = {
     "dac_digits": Row("dac_digits", 5),

@@ -1,3 +1,6 @@
+# Deep Adversarial Clustering on the 1,797 digits that come with scikit-learn: quick, and needs no download.
+#   dcluster run dac_digits
+# It is dac_mnist.yaml scaled to small data: a narrower network, less noise, and a gentler adversarial stage.
 version: 1
 data: digits
 clusters: 10
@@ -5,18 +8,17 @@ preprocess: [unit_range]
 model:
   encoder: {use: mlp, hidden: [256, 256], latent: 10}
   decoder: mirror
-  prior: {use: gmm, covariance: full, floor: 0.1}
+  prior: {use: gmm, covariance: full, floor: 0.01}
   adversary: {use: discriminator, hidden: [100, 10]}
 stages:
-  pretrain: {use: autoencoder, epochs: 10, min_steps: 2000, batch_size: 128, noise: 0.2, learning_rate: 2e-3}
+  pretrain: {use: autoencoder, epochs: 10, min_steps: 2000, batch_size: 128, noise: 0.1, learning_rate: 2e-3}
   cluster:
     init: [prior, adversary]
-    epochs: 4
-    min_steps: 800
+    epochs: 5
+    min_steps: 500
     batch_size: 128
-    augment: [{use: mask, rate: 0.2}]
     updates:
-      autoencoder: {train: [encoder, decoder], losses: {reconstruction: 1, fool: 1}, learning_rate: 3e-4}
-      mixture: online_em
+      autoencoder: {train: [encoder, decoder], losses: {reconstruction: {log: true}, fool: 0.7}, learning_rate: 3e-4}
+      mixture: {use: online_em, rate: 1e-3}
       discriminator: {train: [adversary], losses: {discriminate: 1}, momentum: 0.5, schedule: constant}
 evaluate: [hungarian, decoded_centroids, code_space]

@@ -12,14 +12,14 @@ model:
   adversary: {use: discriminator, hidden: [100, 10]}
 stages:
   rbms: {use: rbm_stack, epochs: 3, min_steps: 500}
-  pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.5}
+  pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.35}
   cluster:
     init: [prior, adversary]
     epochs: 10
     min_steps: 500
-    augment: [{use: mask, rate: 0.4}]
+    augment: [{use: mask, rate: 0.35}]
     updates:
-      autoencoder: {train: [encoder, decoder], losses: {reconstruction: 1, fool: 10}}
+      autoencoder: {train: [encoder, decoder], losses: {reconstruction: {log: true}, fool: 1}}
       mixture: online_em
       discriminator: {train: [adversary], losses: {discriminate: 1}, momentum: 0.5, schedule: constant}
 evaluate: [hungarian, decoded_centroids, code_space, filters]

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from importlib import metadata
 from typing import Annotated, Any
 
 import typer
@@ -22,8 +23,17 @@ app = typer.Typer(
 )
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"dcluster {metadata.version('deepcluster-core')}")
+        raise typer.Exit
+
+
+Version = Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")]
+
+
 @app.callback()
-def _before_the_verb(context: typer.Context, debug: Debug = False) -> None:
+def _before_the_verb(context: typer.Context, debug: Debug = False, version: Version = False) -> None:
     context.obj = debug
 
 

@@ -16,10 +16,10 @@ def copy(
     destination: Annotated[Path, Argument(help="The new file, or a folder for it.")] = Path(),
 ) -> None:
     """Copy a recipe, to edit it."""
-    source = installed().recipe(recipe)
+    source = installed().file(recipe)
     target = destination / source.name if destination.is_dir() else destination
     if target.exists():
         raise InputError(f"{target} already exists. Name another file: dcluster copy {recipe} NEW.yaml")
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(source.read_bytes())
-    output.print(f"Wrote {target}. Edit it, then: dcluster run {target}", soft_wrap=True)
+    output.print(f"Wrote {target}.", soft_wrap=True)

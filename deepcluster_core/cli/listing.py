@@ -1,5 +1,7 @@
 """`dcluster list`."""
 
+from pathlib import Path
+
 from deepcluster_core.cli.console import print_table
 from deepcluster_core.recipe.document import read_text
 from deepcluster_core.registry.catalogue import installed, summary
@@ -7,15 +9,17 @@ from deepcluster_core.registry.catalogue import installed, summary
 
 def listing() -> None:
     """List the installed recipes and components."""
-    recipes = [
-        (name, entry.package, read_text(entry.item).partition("\n")[0].lstrip("# "))
-        for name, entries in installed().recipes.items()
-        for entry in entries
-    ]
     components = [
         (entry.item.kind, name, entry.package, summary(entry.item))
         for name, entries in installed().components.items()
         for entry in entries
     ]
-    print_table(["recipe", "package", "what it is"], sorted(recipes))
+    for title, files in ("recipe", installed().recipes), ("cases for a sweep", installed().sweeps):
+        rows = [(name, entry.package, _opening_comment(entry.item)) for name in files for entry in files[name]]
+        print_table([title, "package", "what it is"], sorted(rows))
     print_table(["kind", "component", "package", "what it is"], sorted(components))
+
+
+def _opening_comment(path: Path) -> str:
+    line = read_text(path).partition("\n")[0]
+    return line.lstrip("# ") if line.startswith("#") else ""

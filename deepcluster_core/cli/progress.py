@@ -27,7 +27,9 @@ def watching() -> Iterator[Callable[[Position], None]]:
         def show(position: Position) -> None:
             if position.stage not in tasks:
                 tasks[position.stage] = bars.add_task(position.stage, total=position.steps, details="")
-            bars.update(tasks[position.stage], completed=position.step, details=_details(position))
+            bars.update(
+                tasks[position.stage], completed=position.step, details=_details(position, "\N{NO-BREAK SPACE}")
+            )
 
         yield show
 
@@ -38,8 +40,8 @@ def _print_line(position: Position) -> None:
         messages.print(f"{position.stage}: {_details(position)}")
 
 
-def _details(position: Position) -> str:
+def _details(position: Position, space: str = " ") -> str:
     # The first step includes compilation, so it says nothing about the pace.
     left = timedelta(seconds=round(position.seconds_left)) if position.step > 1 else "?"
-    values = "  ".join(f"{name} {value:.4g}" for name, value in position.values.items())
+    values = "  ".join(f"{name}{space}{value:.4g}" for name, value in position.values.items())
     return f"epoch {position.epoch}/{position.epochs}  {left} left  {values}"

@@ -20,8 +20,8 @@ def show(name: Annotated[str, Argument(help="A component or a recipe.", show_def
     registry = installed()
     if name in registry.components:
         _show_component(registry.component(name, Spec), registry.components[name][0].owner)
-    elif name in registry.recipes or name.endswith((".yaml", ".yml")):
-        output.print(read_text(registry.recipe(name)), soft_wrap=True, end="")
+    elif name in registry.recipes | registry.sweeps or name.endswith((".yaml", ".yml")):
+        output.print(read_text(registry.file(name)), soft_wrap=True, end="")
     else:
         raise InputError(
             f"No component or recipe is called '{name}'. {suggest(name, [*registry.components, *registry.recipes])}"

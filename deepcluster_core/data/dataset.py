@@ -85,6 +85,11 @@ def map_chunks(function: Callable[[np.ndarray], np.ndarray], x: np.ndarray) -> n
     return result
 
 
+def largest_value(x: np.ndarray) -> float:
+    """Return the largest absolute value, without a copy."""
+    return max(abs(float(x.min())), abs(float(x.max())))
+
+
 def count_distinct(x: np.ndarray, enough: int) -> int:
     """Count the different rows, but stop at `enough`."""
     seen: set[bytes] = set()

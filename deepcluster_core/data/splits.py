@@ -3,7 +3,7 @@
 import numpy as np
 
 from deepcluster_core.data.labels import UNLABELLED, Labels
-from deepcluster_core.errors import InputError
+from deepcluster_core.errors import InputError, suggest
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 
@@ -18,6 +18,9 @@ def split_rows(
     for number, name in enumerate(labels.names):
         rows = rng.permutation(np.flatnonzero((labels.numbers == number) & (split == TRAIN)))
         tested, validated = (max(1, round(share * len(rows))) if share else 0 for share in (test, validation))
+        if not len(rows):
+            others = (other for other in labels.names if other != name)
+            raise InputError(f"The class '{name}' is only among the test rows. {suggest(name, others)}")
         if tested + validated >= len(rows):
             raise InputError(
                 f"The class '{name}' has {len(rows)} row(s) to divide, which leaves none for training after "

@@ -61,7 +61,7 @@ class Options(BaseModel):
                 return "this key is required."
             case "extra_forbidden":
                 key = str(error["loc"][-1])
-                return f"unknown key '{key}'. {misplaced(key)}{suggest(key, cls.model_fields)}"
+                return f"'{cls.name}' has no key '{key}'. {misplaced(key)}{suggest(key, cls.model_fields)}"
             case "dict_type" | "model_type":
                 return not_a_mapping(value)
             case "list_type":

@@ -34,7 +34,7 @@ class Encoder(Part):
 
 
 class Decoder(Part):
-    """Its layer maps codes back to rows: `layer(z, training=False)`. May provide `logits(z)`."""
+    """Its layer maps codes back to rows: `layer(z, training=False)`. May provide `logits(z, training)`."""
 
     kind = "decoder"
 

@@ -38,6 +38,8 @@ def _outline(recipe: Recipe) -> Problems:
         yield ("model",), f"a model has exactly one encoder, not {count}."
     if not recipe.split and (recipe.clusters or 0) < 2:
         yield ("clusters",), "a clustering needs a number of clusters, 2 or more. Give it here or with -k."
+    if recipe.split and recipe.clusters and not candidates(recipe.kinds, "prior"):
+        yield ("clusters",), "this classifier has no clusters: its labels decide the number of classes."
     if recipe.split and recipe.split.validation + recipe.split.test >= 1:
         yield ("split",), "validation and test leave no rows for training."
     if not (choices := assigners(recipe)):
@@ -85,7 +87,11 @@ def _stage(recipe: Recipe, location: Location, stage: PlainStage) -> Problems:
         yield (*location, "patience"), "early stopping reads validation labels, so the recipe needs a 'split'."
     for name in stage.init:
         if name in recipe.model and "fit" not in recipe.model[name].abilities():
-            yield (*location, "init"), f"'{recipe.model[name].name}' has nothing to fit. Remove '{name}' from 'init'."
+            yield (
+                (*location, "init"),
+                f"'{recipe.model[name].name}' has nothing to fit. Remove '{name}' from 'init', "
+                f"or the stage with --set stages.{location[1]}=null",
+            )
 
 
 def _order(recipe: Recipe) -> Problems:

@@ -115,6 +115,8 @@ def _syntax_error(name: str, text: str, error: Exception) -> str:
     hint = "Check the indentation, colons and brackets, here and just above."
     if any("\t" in line for line in nearby):
         hint = "Indent with spaces, not tabs."
+    elif "\N{NO-BREAK SPACE}" in text or "```" in text:
+        hint = "The file has no-break spaces or ``` lines, as text pasted from a web page does. Remove them."
     elif any(line.lstrip().startswith("- ") for line in nearby):
         hint = "A dash starts a list; remove it if this section is 'key: value' lines."
     return f"{name}:{mark.line + 1}: not valid YAML: {getattr(error, 'problem', error)}. {hint}"

@@ -38,7 +38,10 @@ class Override:
             if depth == len(keys):
                 self._set(parent, key, current)
             elif current is None and (hint := suggest(name, parent)).startswith("Did you mean"):
-                raise InputError(f"{self.origin} {self.key}: the recipe has no '{name}'. {hint}")
+                raise InputError(
+                    f"{self.origin} {self.key}: the recipe has no '{name}'. {hint} "
+                    f"To add it, set it whole: {name}={{...}}"
+                )
             elif not isinstance(current, dict | list):
                 parent[key] = parent = _spelt_out(current)
                 document.origins.setdefault(location, self.origin)
@@ -63,7 +66,7 @@ class Override:
             if isinstance(parent, dict) and key not in parent:
                 raise InputError(f"{self.origin} {self.key}: there is no '{key}' to remove. {suggest(key, parent)}")
             del parent[key]
-        elif isinstance(current, dict) and "weight" in current and isinstance(self.value, int | float):
+        elif isinstance(current, dict) and self.key.endswith(f".losses.{key}") and isinstance(self.value, int | float):
             current["weight"] = self.value  # a loss keeps its other options
         else:
             parent[key] = copy.deepcopy(self.value)

@@ -36,7 +36,7 @@ class Split(Options):
 class Recipe(Options):
     """A method, its data and its settings. With a `split` it is a classifier, and otherwise a clustering."""
 
-    name = "the top level"
+    name = "recipe"
 
     version: Literal[1]
     data: Source | None = None

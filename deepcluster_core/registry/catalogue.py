@@ -44,6 +44,7 @@ class Registry:
     def __init__(self, plugins: Iterable[EntryPoint]) -> None:
         self.components: dict[str, list[Entry[type[Spec]]]] = defaultdict(list)
         self.recipes: dict[str, list[Entry[Path]]] = defaultdict(list)
+        self.sweeps: dict[str, list[Entry[Path]]] = defaultdict(list)
         self.failures: list[str] = []
         for spec in PlainStage, Gradient:
             self.components[spec.name].append(Entry(spec, "deepcluster-core", "core"))
@@ -66,9 +67,7 @@ class Registry:
         manager.register(plugin)
         manager.check_pending()
         specs = [spec for specs in manager.hook.deepcluster_components() for spec in specs]
-        files = [
-            file for folders in manager.hook.deepcluster_recipes() for path in folders for file in path.glob("*.yaml")
-        ]
+        folders = [folder for folders in manager.hook.deepcluster_recipes() for folder in folders]
         for spec in specs:
             if not (inspect.isclass(spec) and issubclass(spec, Spec) and spec.name):
                 raise InputError(f"{spec!r} is not a spec class with a 'name'.")
@@ -76,8 +75,9 @@ class Registry:
                 raise InputError(f"'{spec.name}' does not implement {', '.join(missing)}.")
         for spec in specs:
             self.components[spec.name].append(Entry(spec, package, name))
-        for file in files:
-            self.recipes[file.stem].append(Entry(file, package, name))
+        for found, pattern in (self.recipes, "*.yaml"), (self.sweeps, "sweeps/*.yaml"):
+            for file in (file for folder in folders for file in Path(folder).glob(pattern)):
+                found[file.stem].append(Entry(file, package, name))
 
     def component(self, name: str, base: type[S]) -> type[S]:
         """Return the component of this name, which must be of the kind `base`."""
@@ -120,16 +120,17 @@ class Registry:
         raise InputError(" ".join([f"'{reference}' is neither a file nor an installed recipe. {hint}", *self.failures]))
 
     def cases(self, reference: str) -> Path:
-        """Return a sweep's list of settings, given its path or its name in `sweeps/` beside installed recipes."""
+        """Return a sweep's list of settings, given its path or the name of an installed one."""
         if (path := Path(reference).expanduser()).is_file():
             return path
-        folders = {entry.item.parent / "sweeps" for entries in self.recipes.values() for entry in entries}
-        files = {file.stem: file for folder in sorted(folders) for file in folder.glob("*.yaml")}
-        if reference not in files:
-            raise InputError(
-                f"'{reference}' is neither a file nor an installed list of cases. {suggest(reference, files)}"
-            )
-        return files[reference]
+        if reference not in self.sweeps:
+            hint = suggest(reference, self.sweeps)
+            raise InputError(f"'{reference}' is neither a file nor an installed list of cases. {hint}")
+        return _only(reference, self.sweeps[reference])
+
+    def file(self, reference: str) -> Path:
+        """Return a recipe or a list of cases."""
+        return self.cases(reference) if reference in self.sweeps else self.recipe(reference)
 
 
 def summary(spec: type[Spec]) -> str:

@@ -25,6 +25,8 @@ def predict_file(run: Path, data: str, out: Path, columns: Sequence[Override] = 
     for override in columns:
         override.apply(document)
     dataset = load(validated(Source, document, installed()), predictor.input_shape)
+    if dataset.ids is None and (named := [override.value for override in columns if override.key == "id"]):
+        raise InputError(f"--id {named[0]}: {data} has no such column besides the run's features.")
     probabilities = predictor.predict_proba(dataset.x)
     out.parent.mkdir(parents=True, exist_ok=True)
     with files.whole_file(out) as file:

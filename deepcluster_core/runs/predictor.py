@@ -1,6 +1,7 @@
 """The saved model: preprocessing, parts and class names, as JSON and plain arrays."""
 
 import json
+import logging
 import math
 import zipfile
 from collections.abc import Iterable, Mapping
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from deepcluster_core.data.dataset import Dataset
+from deepcluster_core.data.dataset import Dataset, largest_value
 from deepcluster_core.errors import InputError, describe
 from deepcluster_core.interfaces.model import Context
 from deepcluster_core.interfaces.parts import Part
@@ -28,7 +29,10 @@ from deepcluster_core.training.startup import load_keras
 if TYPE_CHECKING:
     from deepcluster_core.training.inference import Network
 
+log = logging.getLogger("deepcluster")
+
 FORMAT = 1
+UNIT_SLACK = 8
 S = TypeVar("S", bound=Spec)
 
 
@@ -37,6 +41,8 @@ class Predictor:
     """Assigns raw rows. A run's own assignments come from here too, so the two always agree."""
 
     input_shape: tuple[int, ...]
+    input_size: float
+    """The largest absolute value in the training data."""
     preprocessing: Preprocessing
     parts: Mapping[str, Part]
     assign: str
@@ -55,6 +61,10 @@ class Predictor:
             self.input_shape
         ):
             raise InputError(f"The run was trained on rows of the shape {self.input_shape}, not {rows.shape[1:]}.")
+        if not self.input_size / UNIT_SLACK <= (size := largest_value(rows)) <= self.input_size * UNIT_SLACK:
+            log.warning(
+                f"These values reach {size:.4g}, and the training data's {self.input_size:.4g}. Are the units the same?"
+            )
         return self.network.encode(self.preprocessing.apply(rows.reshape(-1, *self.input_shape)))
 
     def predict_proba(self, x: Any) -> np.ndarray:
@@ -94,6 +104,7 @@ class Predictor:
         description = {
             "format": FORMAT,
             "input_shape": self.input_shape,
+            "input_size": self.input_size,
             "source": self.source,
             "preprocess": [plain(transform) for transform in transforms],
             "model": {name: plain(part) for name, part in self.parts.items()},
@@ -153,6 +164,7 @@ def _described(folder: Path, registry: Registry) -> Predictor:
             states[int(index)][key] = arrays[path]
     return Predictor(
         input_shape=tuple(saved["input_shape"]),
+        input_size=saved["input_size"],
         preprocessing=Preprocessing(list(zip(transforms, states, strict=True))),
         parts={name: spec(Part, options) for name, options in saved["model"].items()},
         assign=saved["assign"],

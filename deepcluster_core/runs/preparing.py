@@ -69,7 +69,7 @@ def load(source: Source | None, row_shape: tuple[int, ...] | None = None) -> Dat
 def prepare(recipe: Recipe) -> Prepared:
     """Load the recipe's data, and fit its preprocessing on the training rows alone."""
     dataset = load(recipe.data)
-    labels = None if dataset.labels is None else Labels.read(dataset.labels, recipe.minus_one)
+    labels = _labels(dataset, recipe)
     split, known = _divide(recipe.split, dataset, labels, recipe.seed) if recipe.split else (None, None)
     training = slice(None) if split is None else np.flatnonzero(split == TRAIN)
     preprocessing = _fit(recipe.preprocess, dataset.x[training], known)
@@ -83,6 +83,16 @@ def prepare(recipe: Recipe) -> Prepared:
     return Prepared(dataset, x, preprocessing, clusters, labels, split, training, known)
 
 
+def _labels(dataset: Dataset, recipe: Recipe) -> Labels | None:
+    try:
+        return None if dataset.labels is None else Labels.read(dataset.labels, recipe.minus_one)
+    except InputError as error:
+        if recipe.split:
+            raise
+        log.warning(f"The clusters will not be scored. {error}")
+        return None
+
+
 def _divide(spec: Split, dataset: Dataset, labels: Labels | None, seed: int) -> tuple[np.ndarray, np.ndarray]:
     if labels is None or len(labels.names) < 2:
         found = f"only the class '{labels.names[0]}'" if labels else "no labels"
@@ -90,6 +100,10 @@ def _divide(spec: Split, dataset: Dataset, labels: Labels | None, seed: int) -> 
             f"A classifier needs two classes or more, and the data has {found}. Labels come from a subfolder "
             "per class, from 'y' in an .npz file, or from the column that --label names."
         )
+    sizes = [
+        f"{name} ({size:,})" for name, size in zip(labels.names, np.bincount(labels.numbers[labels.known]), strict=True)
+    ]
+    log.info(f"Classes: {', '.join(sizes[:20])}{', ...' * (len(sizes) > 20)}")
     rng = random_stream(seed, "split")
     split = split_rows(labels, spec.validation, spec.test, dataset.test if spec.own_test else None, rng)
     known = labels.numbers[split == TRAIN]

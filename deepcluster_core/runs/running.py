@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from deepcluster_core.data.dataset import largest_value
 from deepcluster_core.errors import RunError, describe
 from deepcluster_core.interfaces.evaluator import Outcome
 from deepcluster_core.recipe.document import dump
@@ -95,6 +96,7 @@ def _untrained(recipe: Recipe, data: Prepared) -> Predictor:
     assert recipe.data is not None
     return Predictor(
         input_shape=data.dataset.x.shape[1:],
+        input_size=largest_value(data.dataset.x),
         preprocessing=data.preprocessing,
         parts=recipe.model,
         assign=str(recipe.assign),
@@ -118,7 +120,7 @@ def _usage(outcome: Outcome, task: str) -> dict[str, Any]:
             "Try other learning rates, longer pretraining or lighter clustering losses."
         )
     if used < asked:
-        log.warning(f"Only {used} of the {asked} {unit} hold any rows.")
+        log.warning(f"The rows were assigned to only {used} of the {asked} {unit}.")
     return {f"{unit}_asked": asked, f"{unit}_used": used, "sizes": sizes.tolist()}
 
 

@@ -1,12 +1,13 @@
 """`dcluster sweep`: many runs of one recipe, compared in one table."""
 
+import contextlib
 import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from deepcluster_core.errors import describe
+from deepcluster_core.errors import InputError, describe
 from deepcluster_core.recipe.document import Document
 from deepcluster_core.recipe.loading import load_recipe, validated
 from deepcluster_core.recipe.overrides import Override
@@ -38,13 +39,15 @@ def run_sweep(
     from joblib import Parallel, delayed
 
     files.check_unused(out)
+    if both := {o.key for o in shared} & {o.key for variant in variants for o in variant}:
+        raise InputError(f"The sweep varies {', '.join(sorted(both))}, so the command line cannot also fix it.")
     recipes = [load_recipe(reference, installed(), data, [*shared, *variant]) for variant in variants]
     choose_backend()
-    prepare(recipes[0])  # data that no run could use is one error now, not a table of failures
+    _check_data(recipes)
     folder = files.create_folder(out, f"{Path(reference).stem}-sweep")
     keys = dict.fromkeys(override.key for variant in variants for override in variant)
     lines: list[Line] = [
-        {"run": f"run-{number:03}", "status": "not run", **keys, **{o.key: _cell(o.value) for o in variant}}
+        {"run": f"run-{number:03}", "status": "unfinished", **keys, **{o.key: _cell(o.value) for o in variant}}
         for number, variant in enumerate(variants, 1)
     ]
     files.write_records(folder / "sweep.csv", lines)
@@ -58,6 +61,15 @@ def run_sweep(
         files.write_records(folder / "sweep.csv", lines)
         log.info(f"[{done}/{len(lines)}] {lines[index]['run']} {result['status']} {result.get('error', '')}".rstrip())
     return folder, lines
+
+
+def _check_data(recipes: Sequence[Recipe]) -> None:
+    """Data that no run could use is one error now, not a table of failures."""
+    for recipe in recipes[:-1]:
+        with contextlib.suppress(InputError):
+            prepare(recipe)
+            return
+    prepare(recipes[-1])
 
 
 def _attempt(index: int, recipe: dict[str, Any], folder: Path) -> tuple[int, Line]:

@@ -45,12 +45,13 @@ def image_shape(shape: tuple[int, ...]) -> tuple[int, ...] | None:
     return shape if len(shape) == 2 or (len(shape) == 3 and shape[2] == 3) else None
 
 
-def sheet(grid: np.ndarray, title: str, columns: Sequence[str] = ()) -> Figure:
+def sheet(grid: np.ndarray, title: str, columns: Sequence[str] = (), side: str = "") -> Figure:
     """Draw a (down, across, ...) grid of rows from 0 to 1: as images, or else its first line as a heat map."""
     down, across = grid.shape[:2]
     if (shape := image_shape(grid.shape[2:])) is None:
         figure, axes = blank()
-        axes.imshow(grid[0].reshape(across, -1).T, cmap="viridis", aspect="auto", interpolation="nearest")
+        heat = axes.imshow(grid[0].reshape(across, -1).T, cmap="viridis", aspect="auto", interpolation="nearest")
+        figure.colorbar(heat, ticks=[], label="low to high")
         axes.set(ylabel="feature")
         pitch = 1
     else:
@@ -61,7 +62,7 @@ def sheet(grid: np.ndarray, title: str, columns: Sequence[str] = ()) -> Figure:
         pitch = framed.shape[3]
         picture = framed.swapaxes(1, 2).reshape(-1, across * pitch, framed.shape[4])
         axes.imshow(picture.clip(0, 1), cmap="gray", vmin=0, vmax=1, interpolation="nearest")
-        axes.set(yticks=[], frame_on=False)
+        axes.set(yticks=[], ylabel=side, frame_on=False)
     named = columns if len(columns) <= MAX_NAMED else ()
     axes.set_xticks(np.arange(len(named)) * pitch + (pitch - 1) / 2, named)
     axes.set_title(title)

@@ -35,6 +35,7 @@ def test_cases_and_a_grid_multiply(tmp_path):
     [
         (["--grid", "stages.finetune.epochs=1,0"], "--grid stages.finetune.epochs"),
         (["--grid", "seed=1", "--grid", "seed=2"], "twice"),
+        (["--grid", "seed=1,2", "--seed", "3"], "cannot also fix"),
         (["--grid", "seed"], "key.path=a,b"),
         (["--grid", "seed=1", "--data", "recipe.yaml"], "no installed source reads"),
         (["--cases", "dbn_table"], "Did you mean 'dbn_table2'"),

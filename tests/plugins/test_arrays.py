@@ -40,7 +40,7 @@ def test_a_npy_is_mapped_and_not_copied():
     [
         (lambda: np.savez("a.npz", X, Y), {}, "arr_0, arr_1"),
         (lambda: np.savez("a.npz", x=X, y=Y.astype(object)), {}, "Python objects"),
-        (lambda: np.savez("a.npz", x=X, y=X), {}, "one value per row"),
+        (lambda: np.savez("a.npz", x=X, y=X), {"label": "y"}, "one value per row"),
         (lambda: np.savez("a.npz", x=X), {"label": 3}, "no column 3"),
         (lambda: np.savez("a.npz", x=X), {"label": "kind"}, "no array 'kind'"),
         (lambda: Path("a.npz").write_text("1,2,3\n4,5,6\n"), {}, "not written by numpy"),

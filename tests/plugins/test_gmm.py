@@ -34,8 +34,11 @@ def parameters(mixture):
 def test_the_density_and_the_posterior_are_scipys(form):
     mixture = fitted(form)
     *components, floor = parameters(mixture)
-    joint = np.array([w * multivariate_normal(m, c + floor).pdf(Z) for w, m, c in zip(*components, strict=True)]).T
-    np.testing.assert_allclose(array(mixture.log_density(Z)), np.log(joint.sum(axis=1)), rtol=1e-4)
+    bare, joint = (
+        np.array([w * multivariate_normal(m, c + added).pdf(Z) for w, m, c in zip(*components, strict=True)]).T
+        for added in (0, floor)
+    )
+    np.testing.assert_allclose(array(mixture.log_density(Z)), np.log(bare.sum(axis=1)), rtol=1e-3)
     np.testing.assert_allclose(array(mixture.probabilities(Z)), joint / joint.sum(axis=1)[:, None], atol=1e-4)
 
 

@@ -59,6 +59,10 @@ def test_a_folder_as_people_keep_it():
     ("files", "labels", "test"),
     [
         (["1", "2"], ["", ""], None),
+        (["car/old/1", "train/steam/2"], ["car", "train"], None),
+        (["seg_pred/1", "seg_test/cat/2", "seg_train/cat/3"], ["", "cat", "cat"], [False, True, False]),
+        (["test/test/cat/1", "train/train/cat/2"], ["cat", "cat"], [True, False]),
+        (["Training/cat/1", "valid/cat/2"], ["cat", "cat"], [False, True]),
         (["zip/cat/1", "zip/dog/2"], ["cat", "dog"], None),
         (["test/cat/1", "train/cat/2", "val/dog/3"], ["cat", "cat", "dog"], [True, False, False]),
         (["test/1", "train/cat/2", "train/dog/3"], ["", "cat", "dog"], None),

@@ -42,6 +42,8 @@ def test_reconstruction_sums_over_features_from_the_view_to_the_clean_row():
     for error, terms in expected.items():
         ours = values(Reconstruction(error=error), encoder=encoder, decoder=decoder)
         np.testing.assert_allclose(ours, terms.sum(axis=1), rtol=1e-5)
+        ours = values(Reconstruction(error=error, log=True), encoder=encoder, decoder=decoder)
+        np.testing.assert_allclose(ours, np.log(terms.sum(axis=1).mean()), atol=1e-5)
 
 
 def game(adversary):

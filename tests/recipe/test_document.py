@@ -50,6 +50,10 @@ def test_any_editors_encoding_gives_the_same_data(tmp_path, encoding):
     assert parse(read_text(tmp_path / "a.yaml"), "a.yaml").data == {"data": "café.npy"}
 
 
-def test_tabs_are_named():
-    with pytest.raises(InputError, match=r"a\.yaml:2.*spaces, not tabs"):
-        parse("a:\n\tb: 1\n", "a.yaml")
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("a:\n\tb: 1\n", "spaces, not tabs"), ("a:\xa01\nb: 2", "no-break"), ("# pasted\n```yaml\na: 1", "web page")],
+)
+def test_the_cause_of_a_syntax_error_is_named(text, cause):
+    with pytest.raises(InputError, match=rf"a\.yaml:2.*{cause}"):
+        parse(text, "a.yaml")

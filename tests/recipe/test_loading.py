@@ -84,6 +84,10 @@ def test_a_misfit_is_refused_with_its_cause(setting, expected):
     assert expected in problems(CLUSTERING, setting)
 
 
+def test_a_classifier_without_a_prior_takes_no_k():
+    assert "has no clusters" in problems(CLASSIFIER, "clusters=7")
+
+
 def test_a_prior_gives_a_classifier_no_classes():
     assert "Add a head" in problems(CLASSIFIER, "model.head=gmm")
 
@@ -92,7 +96,7 @@ def test_overrides_reach_inside_short_forms_and_lists(tmp_path):
     losses = "stages.cluster.updates.autoencoder.losses"
     recipe = load(
         write(tmp_path, CLUSTERING),
-        *["model.decoder.output=sigmoid", f"{losses}.fool.form=minimax", f"{losses}.fool=1E-3"],
+        *["model.decoder.output=sigmoid", f"{losses}.fool={{form: minimax}}", f"{losses}.fool=1E-3"],
         *["stages.cluster.augment.0.rate=1e-1", "stages.cluster.epochs=1.0e3", "data.label=no"],
     )
     stage = recipe.stages["cluster"]

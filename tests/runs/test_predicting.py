@@ -73,6 +73,12 @@ def test_ids_keep_their_zeros_and_run_no_formula(finished):
     assert [line["id"] for line in table("predictions.csv")] == ["007", "'=1+1", "'@a", "-5", 'a,"b"\rc']
 
 
+def test_other_units_get_a_warning_and_a_misspelt_id_an_error(finished):
+    np.savez("new.npz", x=X / 255, name=Y)
+    assert cli("predict", finished.folder, "new.npz", "--id", "nmae").exit_code == 2
+    assert "Are the units the same?" in cli("predict", finished.folder, "new.npz").stderr
+
+
 def test_an_existing_file_is_not_overwritten(finished):
     np.save("new.npy", X)
     assert cli("predict", finished.folder, "new.npy", "--out", "new.npy").exit_code == 2

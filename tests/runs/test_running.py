@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_wine
 
 from deepcluster_core import InputError, RunError, load_run
 from deepcluster_core.training.startup import load_keras
-from helpers import CLUSTERING, Run, blobs, cli, run
+from helpers import CLUSTERING, ROOT, Run, blobs, cli, run
 from plugins_for_tests import registry
 
 X, Y = blobs()
@@ -67,6 +68,20 @@ def test_the_papers_own_updates_work(tmp_path, covariance):
         "model.decoder.output=sigmoid",
     ]
     assert run(tmp_path, CLUSTERING, X, Y, *settings).metrics["accuracy"] > 0.99
+
+
+@pytest.mark.parametrize(
+    ("rows", "least"), [(blobs([1000, 100, 20]), 1), (load_wine(return_X_y=True), 0.88)], ids=["unequal", "wine"]
+)
+def test_the_shipped_adversarial_stage_keeps_what_the_start_found_in_other_data(tmp_path, rows, least):
+    recipe = (ROOT / "recipes/dac_digits.yaml").read_text().replace("data: digits", "data: data.npz")
+    metrics = run(tmp_path, recipe, *rows, "clusters=3").metrics
+    assert metrics["accuracy"] >= max(least, metrics["stages"]["cluster.init"]["accuracy"] - 0.02)
+
+
+@pytest.mark.parametrize("y", [np.random.default_rng(0).random(1200), np.ones((1200, 2))], ids=["continuous", "wide"])
+def test_a_y_that_is_no_class_does_not_stop_a_clustering(tmp_path, y):
+    assert "accuracy" not in run(tmp_path, CLUSTERING, blobs(1200)[0], y).metrics
 
 
 def test_duplicates_and_constants_give_finite_confidences(tmp_path):

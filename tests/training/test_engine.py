@@ -1,7 +1,9 @@
 from dataclasses import replace
 
+import keras
 import numpy as np
 import pytest
+from sklearn.datasets import make_blobs
 
 from deepcluster_core import Batch, Loss, RunError, Stage, Update, Updater
 from deepcluster_core.training.building import build_model
@@ -9,7 +11,7 @@ from deepcluster_core.training.engine import Engine, Rows
 from deepcluster_core.training.inference import Network
 from deepcluster_core.training.specs import Gradient, PlainStage
 from deepcluster_plugins.autoencoder import Mask, Reconstruction
-from deepcluster_plugins.gmm import Gmm, Likelihood
+from deepcluster_plugins.gmm import Gmm, Likelihood, OnlineEm
 from deepcluster_plugins.mlp import Mirror, Mlp
 from helpers import CLASSIFIER, CLUSTERING, array, blobs, load, run, write
 from plugins_for_tests import Normalised
@@ -74,8 +76,6 @@ class Probe(Update):
     name = "probe"
 
     def build(self, context):
-        import keras
-
         class Counter(Updater):
             variables = (keras.Variable("zeros", context.row_shape, trainable=False),)
 
@@ -102,8 +102,6 @@ class Noise(Loss):
     name = "noise"
 
     def values(self, model, batch):
-        import keras
-
         return keras.random.uniform((1,), seed=batch.seed) + 0 * batch.codes(model)[:, 0]
 
 
@@ -156,3 +154,17 @@ def test_early_stopping_keeps_the_best_epoch_and_says_why(tmp_path):
     assert stage["stopped"] == "no lower validation error in 3 epochs"
     assert len(errors) == stage["epochs"] == stage["kept_epoch"] + 3
     assert result.metrics["validation_error"] == pytest.approx(min(errors)) != errors[-1]
+
+
+@pytest.mark.parametrize(
+    "update", [OnlineEm(), Gradient(train=["prior"], losses={"l": Likelihood()}, learning_rate=0.05)], ids=["em", "sgd"]
+)
+def test_either_update_moves_a_misplaced_mixture_until_its_samples_match_the_codes(update):
+    x = make_blobs(900, centers=8 * np.eye(3, 4), random_state=0)[0].astype("f4")
+    trainer = engine({"encoder": Normalised(), "prior": Gmm(floor=0.1)}, x)
+    prior = trainer.context.model.prior
+    prior.fit(1.3 * x + 1)
+    trainer.train("s", Stage(PlainStage(min_steps=800), {"u": update}))
+    samples = array(prior.sample(20_000, keras.random.SeedGenerator(0)))
+    np.testing.assert_allclose(samples.mean(axis=0), x.mean(axis=0), atol=0.15)
+    assert samples[:, 3].var() == pytest.approx(x[:, 3].var(), rel=0.1)

@@ -1,5 +1,6 @@
 """From a .npy or .npz file to a data set. Pickled objects are never loaded."""
 
+import logging
 import math
 import zipfile
 import zlib
@@ -9,6 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from deepcluster_core import Dataset, InputError, as_text, check_size
+
+log = logging.getLogger("deepcluster")
 
 MAX_UNPACKED_BYTES = 2**34
 Column = str | int | None
@@ -41,11 +44,25 @@ def _assemble(
     if row_shape is not None:
         label, id_column = _present(arrays, x, math.prod(row_shape), label, id_column)
     elif label is None:
-        label = next((name for name in arrays if name.lower() == "y"), None)
+        label = _usual_label(arrays, x, id_column, path)
     labels, ids = (_column(arrays, x, column, path) for column in (label, id_column))
     if positions := [column for column in (label, id_column) if isinstance(column, int)]:
         x = np.delete(x, positions, axis=1)
     return Dataset(x, labels, None if ids is None else [as_text(value) for value in ids])
+
+
+def _usual_label(arrays: Mapping[str, np.ndarray], x: np.ndarray, id_column: Column, path: Path) -> Column:
+    """Return "y" if the file has it and it can be labels. A clustering goes on without."""
+    label = next((name for name in arrays if name.lower() == "y"), None)
+    try:
+        _column(arrays, x, label, path)
+    except InputError as error:
+        log.warning(f"{error} It is not used.")
+        return None
+    unused = [name for name in arrays if name.lower() != "x" and name != id_column]
+    if label is None and 0 < len(unused) < len(arrays):
+        log.info(f"{path.name} has no 'y'. To take labels from {' or '.join(unused)}, name it with --label.")
+    return label
 
 
 def _present(

@@ -31,6 +31,8 @@ class Reconstruction(Loss):
 
     error: Error = "squared"
     """'cross_entropy' needs a decoder with 'output: sigmoid', and data from 0 to 1."""
+    log: bool = False
+    """Take the logarithm of the batch's mean error, so that other losses' weights suit any data."""
 
     def needs(self) -> list[Need]:
         """Cross-entropy is computed from logits, where it cannot overflow."""
@@ -45,8 +47,10 @@ class Reconstruction(Loss):
         if self.error == "squared":
             errors = ops.square(model.decoder(batch.codes(model)) - batch.x)
         else:
-            errors = ops.binary_crossentropy(batch.x, model.decoder.logits(batch.codes(model)), from_logits=True)
-        return ops.sum(errors, axis=tuple(range(1, len(errors.shape))))
+            logits = model.decoder.logits(batch.codes(model), training=model.name_of("decoder") in model.training)
+            errors = ops.binary_crossentropy(batch.x, logits, from_logits=True)
+        sums = ops.sum(errors, axis=tuple(range(1, len(errors.shape))))
+        return ops.broadcast_to(ops.log(ops.mean(sums) + 1e-8), sums.shape) if self.log else sums
 
 
 class Mask(Augmentation):

@@ -49,7 +49,12 @@ class DecodedCentroids(Evaluator):
         low, high = np.percentile(grid[0], [2, 99.5])
         yield (
             self.name,
-            sheet((grid - low) / ((high - low) or 1), "Decoded centroids, by cluster", [str(c) for c in order]),
+            sheet(
+                (grid - low) / ((high - low) or 1),
+                "Decoded centroids, by cluster",
+                [str(c) for c in order],
+                "← further from the centroid",
+            ),
         )
 
 

@@ -20,10 +20,10 @@ class Gmm(Prior):
     covariance: Literal["full", "diagonal", "tied"] = "full"
     """'tied' is one full matrix for all components."""
     floor: float = Field(default=0.03, gt=0, le=10)
-    """Added to the variances when assigning, as a share of the codes' own spread. Sampling leaves it out."""
+    """Added to the variances when assigning, as a share of the codes' own spread. Density and samples leave it out."""
     start: Literal["graph", "kmeans"] = "graph"
     """'graph' merges many small groups along the neighbour graph. 'kmeans' is the usual start, and often a bad one."""
-    tries: int = Field(default=16, ge=1, le=100)
+    tries: int = Field(default=12, ge=1, le=100)
     """Starts to choose among: by the lowest graph cut, or for 'kmeans' the lowest inertia."""
     em_steps: int = Field(default=0, ge=0, le=1_000)
     """Full EM steps after the start."""

@@ -64,11 +64,11 @@ class Mixture(keras.Layer):
 
     def probabilities(self, z: Tensor) -> Tensor:
         """Return each component's posterior probability."""
-        return ops.softmax(self._log_joint(z))
+        return ops.softmax(self._log_joint(z, self.spec.floor))
 
     def log_density(self, z: Tensor) -> Tensor:
-        """Return log p(z)."""
-        return ops.logsumexp(self._log_joint(z), axis=1)
+        """Return log p(z) of the distribution that `sample` draws from, which has no floor."""
+        return ops.logsumexp(self._log_joint(z, JITTER), axis=1)
 
     def centres(self) -> Tensor:
         """Return the components' means."""
@@ -84,7 +84,7 @@ class Mixture(keras.Layer):
 
     def em_step(self, z: Tensor, rate: float) -> Tensor:
         """Blend in the statistics of these codes, and return their mean log-density before the step."""
-        log_joint = self._log_joint(z)
+        log_joint = self._log_joint(z, self.spec.floor)
         self._maximise(self._standardise(z), ops.softmax(log_joint), rate)
         return ops.mean(ops.logsumexp(log_joint, axis=1))
 
@@ -100,8 +100,8 @@ class Mixture(keras.Layer):
         factors = self._cholesky()
         return factors @ _transposed(factors)
 
-    def _log_joint(self, z: Tensor) -> Tensor:
-        factors = _factorise(self._covariances(), self.spec.floor)
+    def _log_joint(self, z: Tensor, floor: float) -> Tensor:
+        factors = _factorise(self._covariances(), floor)
         inverses = ops.solve_triangular(factors, ops.broadcast_to(ops.eye(self.size), factors.shape), lower=True)
         whitened = (self._standardise(z)[None] - self.means[:, None]) @ _transposed(inverses)
         log_volumes = ops.sum(ops.log(_diagonal(factors) * self.scale * math.sqrt(2 * math.pi)), axis=1)

@@ -49,6 +49,9 @@ class NamedClusters(Head):
     supervised = True
     starts_empty = True
 
+    using: list[str] = []
+    """The prior, where the model has several."""
+
     def needs(self) -> list[Need]:
         """The clusters to name."""
         return [Need("prior", why="names the clusters of the prior")]
@@ -57,7 +60,7 @@ class NamedClusters(Head):
         """Create the table of names."""
         from deepcluster_plugins.heads.naming import NamingLayer
 
-        return NamingLayer(context)
+        return NamingLayer(context.model.choosing(self.using).prior, context)
 
 
 class Classify(Loss):

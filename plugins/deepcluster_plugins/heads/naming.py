@@ -10,10 +10,10 @@ from deepcluster_core import Context, Tensor
 class NamingLayer(keras.Layer):
     """A class's probability is the sum over the clusters that bear its name."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, prior: keras.Layer, context: Context) -> None:
         super().__init__()
         # The method and not the layer, which Keras would count among this one's own weights.
-        self.cluster_probabilities = context.model.prior.probabilities
+        self.cluster_probabilities = prior.probabilities
         self.names = self.add_weight(shape=(context.clusters, context.outputs), initializer="zeros", trainable=False)
         self.built = True
 

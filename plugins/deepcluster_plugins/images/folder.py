@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,7 +17,7 @@ from deepcluster_plugins.images.decoding import FORMATS, read_image
 log = logging.getLogger("deepcluster")
 
 SYSTEM_NAMES = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Thumbs.db"}
-SPLIT_NAMES = {"train", "training", "val", "valid", "validation", "test", "testing"}
+SPLIT_NAME = re.compile(r"(?<![a-z])(train|test|val)(ing|id|idation)?(set|data)?(?![a-z])")
 MAX_WARNINGS = 20
 
 
@@ -32,7 +33,7 @@ def read_folder(root: Path, shape: tuple[int, ...]) -> Dataset:
         try:
             x[row] = read_image(paths[ids[row]], shape)
         except UnidentifiedImageError:
-            return f"it is none of {', '.join(FORMATS)}"
+            return f"it is none of {', '.join(FORMATS)}" if paths[ids[row]].stat().st_size else "the file is empty"
         except Exception as error:  # decoders raise many types for a damaged file
             return str(error) or type(error).__name__
         return None
@@ -70,9 +71,27 @@ def _classes(ids: list[str]) -> tuple[np.ndarray, np.ndarray | None]:
     folders = [name.split("/")[:-1] for name in ids]
     while all(folders) and len({parts[0] for parts in folders}) == 1 and any(parts[1:] for parts in folders):
         folders = [parts[1:] for parts in folders]
-    test = None
-    if {parts[0].lower() for parts in folders if parts} <= SPLIT_NAMES:
-        test = np.array([bool(parts) and parts[0].lower().startswith("test") for parts in folders])
-        folders = [parts[1:] for parts in folders]
+    roles = [_role(parts[0]) if parts else None for parts in folders]
+    if _is_split(folders):
+        folders = [parts[2:] if parts[1:2] == parts[:1] else parts[1:] for parts in folders]  # unzipping doubles them
+    else:
+        roles = [None] * len(ids)
     labels = np.array([parts[0] if parts else "" for parts in folders])
-    return labels, test if test is not None and (labels[test] != "").any() else None
+    # Without a labelled test folder, the validation folder is what its owner held out.
+    held_out = (np.array([role == wanted for role in roles]) & (labels != "") for wanted in ("test", "val"))
+    return labels, next((rows for rows in held_out if rows.any()), None)
+
+
+def _role(folder: str) -> str | None:
+    found = SPLIT_NAME.search(folder.lower())
+    return found[1] if found else None
+
+
+def _is_split(folders: list[list[str]]) -> bool:
+    """Tell a split from classes, one of which may be called "train": it has other splits, or the same subfolders."""
+    below: dict[str, set[str]] = {}
+    for top, *rest in filter(None, folders):
+        below.setdefault(top, set()).update(rest[:1])
+    training = {name for top in below if _role(top) == "train" for name in below[top]}
+    others = [top for top in below if _role(top) != "train"]
+    return all(map(_role, below)) or (bool(training) and any(_role(top) or below[top] & training for top in others))

@@ -38,7 +38,7 @@ class _Learner(Updater):
         self._move = context.fuse(self._apply_changes)
 
     def step(self, batch: Batch) -> dict[str, Tensor]:
-        rbm, spec, data = self.rbm, self.spec, batch.view
+        rbm, spec, data = self.rbm, self.spec, _flat(batch.view)
         data_input = rbm.up(data)
         reconstruction = rbm.gibbs(data_input, batch.seed, sample_visible=False)
         if spec.chains:
@@ -73,5 +73,9 @@ class _Learner(Updater):
 
     def measure(self, training: Tensor, validation: Tensor) -> dict[str, Tensor]:
         """The gap grows as the machine overfits."""
-        energies = [ops.mean(self.rbm.free_energy(rows)) for rows in (training, validation)]
+        energies = [ops.mean(self.rbm.free_energy(_flat(rows))) for rows in (training, validation)]
         return {"free_energy_gap": energies[1] - energies[0]}
+
+
+def _flat(rows: Tensor) -> Tensor:
+    return ops.reshape(rows, (rows.shape[0], -1))

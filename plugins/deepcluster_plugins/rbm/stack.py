@@ -34,7 +34,9 @@ def stages(spec: "RbmStack", context: Context, x: np.ndarray) -> Iterator[Stage]
             momentum=spec.momentum,
             weight_decay=spec.weight_decay,
         )
-        yield Stage(spec, {"rbm": update}, name=f"layer{depth + 1}", parts={"rbm": rbm}, inputs=below)
+        yield Stage(
+            spec, {"rbm": update}, name=f"layer{depth + 1}", parts={"rbm": rbm}, inputs=below if depth else None
+        )
         layer.set_weights([rbm.kernel.numpy(), rbm.hidden_bias.numpy()])
         if decoder is not None:
             decoder.dense_layers[-1 - depth].set_weights([rbm.kernel.numpy().T, rbm.visible_bias.numpy()])

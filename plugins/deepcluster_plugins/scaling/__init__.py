@@ -47,7 +47,9 @@ class Standardise(_Scaling):
         """Find the mean and the standard deviation."""
         axis = self._axis(x)
         varies = x.max(axis=axis) > x.min(axis=axis)  # rounding gives a constant a tiny deviation
-        return {"shift": x.mean(axis=axis, dtype=np.float64), "scale": x.std(axis=axis, dtype=np.float64) * varies}
+        mean = x.mean(axis=axis, dtype=np.float64)
+        squares = sum(np.square(part - mean).sum(axis=axis) for part in np.array_split(x, x.size // 2**20 + 1))
+        return {"shift": mean, "scale": np.sqrt(squares * mean.size / x.size) * varies}
 
 
 @hookimpl

@@ -58,6 +58,7 @@ stages:
             using: []
             weight: 1.0
             error: squared
+            log: false
           fool:
             use: fool
             using: []

@@ -14,8 +14,10 @@ model:
     activation: sigmoid
     code_activation: sigmoid
     dropout: 0.05
-  head: {use: named_clusters}
-  prior: {use: gmm, covariance: tied, floor: 1.0, start: graph, tries: 16, em_steps: 0}
+  head:
+    use: named_clusters
+    using: []
+  prior: {use: gmm, covariance: tied, floor: 1.0, start: graph, tries: 12, em_steps: 0}
 assign: head
 stages:
   pretrain:
