@@ -148,7 +148,8 @@ def test_early_stopping_keeps_the_best_epoch_and_says_why(tmp_path):
         "stages.pretrain=null",
         "split.validation=0.4",
     )
-    result = run(tmp_path, CLASSIFIER, rng.random((400, 30)), rng.integers(2, size=400), *settings)
+    y = rng.integers(2, size=400)
+    result = run(tmp_path, CLASSIFIER, rng.normal(size=(400, 30)) + 0.25 * y[:, None], y, *settings)
     errors = [float(line["validation_error"]) for line in result.history]
     stage = result.metrics["stages"]["finetune"]
     assert stage["stopped"] == "no lower validation error in 3 epochs"

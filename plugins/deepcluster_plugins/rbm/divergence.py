@@ -42,7 +42,7 @@ class _Learner(Updater):
         data_input = rbm.up(data)
         reconstruction = rbm.gibbs(data_input, batch.seed, sample_visible=False)
         if spec.chains:
-            fantasy = self._walk(ops.where(self.steps == 0, data, self.chains), spec.gibbs_steps, batch.seed)
+            fantasy = self._walk(ops.where(self.steps == 0, data, self.chains.value), spec.gibbs_steps, batch.seed)
             self.chains.assign(fantasy)
         else:
             fantasy = self._walk(reconstruction, spec.gibbs_steps - 1, batch.seed)
