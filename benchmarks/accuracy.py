@@ -30,7 +30,7 @@ ROWS = {
     "dac_mnist_no_adversary": Row("dac_mnist", 5, NO_ADVERSARY),
     "dac_rbm_mnist": Row("dac_rbm_mnist", 1),
     "dbn_mnist": Row("dbn_mnist", 3),
-    "dbn_mnist_no_pretraining": Row("dbn_mnist", 3, NO_PRETRAINING),
+    "dbn_mnist_no_pretraining": Row("dbn_mnist", 2, NO_PRETRAINING),
     "dbn_mnist_1000": Row("dbn_mnist", 3, FEW_LABELS),
     "dbn_mnist_1000_no_pretraining": Row("dbn_mnist", 3, FEW_LABELS + NO_PRETRAINING),
     "photos": Row("dbn_images", 3),

@@ -1,6 +1,5 @@
 """Contrastive divergence, written out: automatic differentiation would repeat two of its five products."""
 
-from typing import Any
 
 import keras
 from keras import ops
@@ -8,6 +7,7 @@ from keras import ops
 from deepcluster_core import Batch, Context, Tensor, Update, Updater
 
 EARLY_SHARE, EARLY_MOMENTUM = 0.2, 0.5
+WATCHED_ROWS = 8  # persistent CD needs no reconstruction, so it makes only a few, for the history
 
 
 class ContrastiveDivergence(Update):
@@ -33,33 +33,35 @@ class _Learner(Updater):
         self.spec, self.rbm, self.early_steps = spec, rbm, int(EARLY_SHARE * context.steps)
         self.velocities = [keras.Variable("zeros", weight.shape, trainable=False) for weight in rbm.weights]
         self.steps = keras.Variable(0, dtype="int", trainable=False)
-        self.chains = keras.Variable("zeros", (spec.chains, rbm.kernel.shape[0]), trainable=False)
+        self.chains = keras.Variable("zeros", (spec.chains, rbm.kernel.shape[1]), trainable=False)
         self.variables = [*self.velocities, self.steps, self.chains]
         self._move = context.fuse(self._apply_changes)
 
     def step(self, batch: Batch) -> dict[str, Tensor]:
         rbm, spec, data = self.rbm, self.spec, _flat(batch.view)
         data_input = rbm.up(data)
-        reconstruction = rbm.gibbs(data_input, batch.seed, sample_visible=False)
         if spec.chains:
-            fantasy = self._walk(ops.where(self.steps == 0, data, self.chains.value), spec.gibbs_steps, batch.seed)
-            self.chains.assign(fantasy)
+            # A chain is kept as its hidden input, which the step before had to compute anyway.
+            fantasy_input = ops.where(self.steps == 0, data_input, self.chains.value)
+            reconstruction = rbm.gibbs(data_input[:WATCHED_ROWS], batch.seed, sample_visible=False)
         else:
-            fantasy = self._walk(reconstruction, spec.gibbs_steps - 1, batch.seed)
+            fantasy_input, reconstruction = data_input, None
+        for _ in range(spec.gibbs_steps):
+            # Visible means reduce CD's noise, but a persistent chain has to be a true one.
+            fantasy = rbm.gibbs(fantasy_input, batch.seed, sample_visible=bool(spec.chains))
+            fantasy_input = rbm.up(fantasy)
+            reconstruction = fantasy if reconstruction is None else reconstruction
+        if spec.chains:
+            self.chains.assign(fantasy_input)
 
         # Both phases in one product: [v; v']^T [h; -h'] = v^T h - v'^T h'.
         rate = spec.rate / data.shape[0]
         visible = ops.concatenate([data, fantasy])
-        hidden = ops.concatenate([rbm.hidden.mean(data_input) * rate, rbm.hidden.mean(rbm.up(fantasy)) * -rate])
+        hidden = ops.concatenate([rbm.hidden.mean(data_input) * rate, rbm.hidden.mean(fantasy_input) * -rate])
         kernel_change = ops.einsum("nv,nh->vh", visible, hidden)
         self._move(kernel_change, ops.sum(data - fantasy, axis=0) * rate, ops.sum(hidden, axis=0))
-        return {"reconstruction": ops.sum(ops.square(data - reconstruction)) / data.shape[0]}
-
-    def _walk(self, visible: Tensor, steps: int, seed: Any) -> Tensor:
-        """Take Gibbs steps. Visible means reduce CD's noise, but a persistent chain has to be a true one."""
-        for _ in range(steps):
-            visible = self.rbm.gibbs(self.rbm.up(visible), seed, sample_visible=bool(self.spec.chains))
-        return visible
+        watched = reconstruction.shape[0]
+        return {"reconstruction": ops.sum(ops.square(data[:watched] - reconstruction)) / watched}
 
     def _apply_changes(self, kernel_change: Tensor, *bias_changes: Tensor) -> None:
         spec = self.spec
