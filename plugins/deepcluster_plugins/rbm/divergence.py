@@ -1,6 +1,5 @@
 """Contrastive divergence, written out: automatic differentiation would repeat two of its five products."""
 
-
 import keras
 from keras import ops
 
