@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.datasets import make_blobs
 from typer.testing import CliRunner
 
-from deepcluster_core import Context, Model
+from deepcluster_core import Batch, Context, Model, Survey
 from deepcluster_core.cli.app import app
 from deepcluster_core.recipe.loading import load_recipe
 from deepcluster_core.recipe.overrides import Override
@@ -111,7 +111,7 @@ def load(reference, *settings, data=None, registry=None):
 def run(parent, text, x=None, y=None, *settings, registry=None):
     folder = Path(tempfile.mkdtemp(dir=parent))
     recipe = load(write(folder, text, x, y), *settings, registry=registry)
-    return Run(run_recipe(recipe, registry or installed(), folder / "run").folder)
+    return Run(run_recipe(recipe, registry or installed(), folder / "run", jobs=1).folder)
 
 
 def cli(*arguments):
@@ -141,3 +141,21 @@ def tensor(values, dtype="float32"):
     from keras import ops
 
     return ops.convert_to_tensor(np.asarray(values, dtype))
+
+
+def batch(x, view=None, **columns):
+    """All of `x` as one batch, with no augmentation."""
+    import keras
+
+    x = tensor(x)
+    columns = {
+        name: tensor(c, "float32" if np.asarray(c).dtype.kind == "f" else "int32") for name, c in columns.items()
+    }
+    view, seed = x if view is None else tensor(view), keras.random.SeedGenerator(0)
+    return Batch(x, view, columns, seed, lambda indices: keras.ops.take(x, indices, axis=0), lambda rows: rows)
+
+
+def survey(x, model, columns=None, progress=0.0, clusters=3):
+    """A survey of rows that are their own codes."""
+    x, rng = np.asarray(x, np.float32), np.random.default_rng(0)
+    return Survey(x, model, columns or {}, progress, clusters, rng, lambda: x, lambda f: array(f(tensor(x))))

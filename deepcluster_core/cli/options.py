@@ -16,6 +16,7 @@ Id = Annotated[
     str | None, Option("--id", metavar="COLUMN", help="The column of ids: its name, or its position from 0.")
 ]
 Seed = Annotated[int | None, Option(help="The seed of everything random.")]
+Repeats = Annotated[int | None, Option(help="Train this many times from different weights, and combine the results.")]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY.PATH=VALUE", help="Change a recipe key. Repeatable.")
 ]
@@ -31,10 +32,9 @@ def column_overrides(label: str | None, id_column: str | None, prefix: str = "")
 
 
 def overrides(
-    clusters: int | None, label: str | None, id_column: str | None, seed: int | None, settings: list[str] | None
+    label: str | None, id_column: str | None, settings: list[str] | None, **numbers: int | None
 ) -> list[Override]:
     """Turn the shared options into changes to the recipe."""
-    numbers = {"clusters": clusters, "seed": seed}
     return [
         *(Override.parse(text) for text in settings or ()),
         *(Override(key, value, f"--{key}") for key, value in numbers.items() if value is not None),

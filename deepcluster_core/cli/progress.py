@@ -15,9 +15,9 @@ LINES_PER_STAGE = 20
 
 
 @contextlib.contextmanager
-def watching() -> Iterator[Callable[[Position], None]]:
-    """Give the function that shows a position."""
-    if not messages.is_terminal:
+def watching(live: bool) -> Iterator[Callable[[Position], None]]:
+    """Give the function that shows a position. Unless it is `live`, it can be sent to other processes."""
+    if not (live and messages.is_terminal):
         yield _print_line
         return
     tasks: dict[str, TaskID] = {}

@@ -27,6 +27,7 @@ def sweep(
     label: options.Label = None,
     id_column: options.Id = None,
     seed: options.Seed = None,
+    repeats: options.Repeats = None,
     settings: options.Settings = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The sweep's folder. Default: a new one under runs/.")
@@ -34,7 +35,7 @@ def sweep(
 ) -> None:
     """Run a recipe with many settings, and compare the runs in sweep.csv."""
     chosen = variants(grid or (), installed().cases(cases) if cases else None)
-    shared = options.overrides(clusters, label, id_column, seed, settings)
+    shared = options.overrides(label, id_column, settings, clusters=clusters, seed=seed, repeats=repeats)
     folder, lines = run_sweep(recipe, data, shared, chosen, out, jobs)
     columns = [
         key for key in dict.fromkeys(key for line in lines for key in line) if key not in {"error", "nmi", "ari"}

@@ -13,10 +13,16 @@ def validate(
     label: options.Label = None,
     id_column: options.Id = None,
     seed: options.Seed = None,
+    repeats: options.Repeats = None,
     settings: options.Settings = None,
 ) -> None:
     """Check a recipe's keys and that its components fit together, without loading any data."""
-    loaded = load_recipe(recipe, installed(), data, options.overrides(clusters, label, id_column, seed, settings))
+    loaded = load_recipe(
+        recipe,
+        installed(),
+        data,
+        options.overrides(label, id_column, settings, clusters=clusters, seed=seed, repeats=repeats),
+    )
     output.print(
         f"{recipe} is a valid {loaded.task} recipe, with the stages: {', '.join(loaded.stages)}.", soft_wrap=True
     )

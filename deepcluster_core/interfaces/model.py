@@ -67,9 +67,13 @@ class Batch:
     view: Tensor
     """The rows after the stage's augmentations. The encoder sees these."""
     columns: Mapping[str, Tensor]
-    """Values that belong to the rows. A supervised stage has "label"."""
+    """Values that belong to the rows: those that losses refresh, and in a supervised stage "label"."""
     seed: Any
     """The stage's `keras.random.SeedGenerator`."""
+    rows: Callable[[Tensor], Tensor]
+    """Returns the clean training rows that a column of indices points to."""
+    augment: Callable[[Tensor], Tensor]
+    """Applies the stage's augmentations, with new random numbers."""
     encoded: Tensor = None
 
     def codes(self, model: Model) -> Tensor:
@@ -93,8 +97,11 @@ class Context:
     """A head's width: the number of classes in a classifier, and otherwise of clusters."""
     rng: np.random.Generator
     """The only source of randomness that keeps a run repeatable."""
+    training_dtype: str = "float32"
+    """For a part: the type in which to compute its large products while it is being trained."""
     steps: int = 0
     """For an update: the length of its stage."""
+    steps_per_epoch: int = 0
     fuse: Callable[[Callable[..., None]], Callable[..., None]] = lambda function: function
     """For an update: wraps a function of element-wise assignments, so that it takes one pass over memory."""
 

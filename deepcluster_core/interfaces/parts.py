@@ -18,6 +18,9 @@ class Part(Spec):
     starts_empty: ClassVar[bool] = False
     """The layer is meaningless until a stage's `init` has fitted it."""
 
+    trainable: ClassVar[bool] = True
+    """The layer has weights for a gradient to change."""
+
     def abilities(self) -> frozenset[str]:
         """Return the share of `provides` that holds with these options."""
         return self.provides
@@ -28,7 +31,10 @@ class Part(Spec):
 
 
 class Encoder(Part):
-    """Its layer maps rows to codes: `layer(x, training=False)` has the shape (rows, code size)."""
+    """Its layer maps rows to codes: `layer(x, training=False)` has the shape (rows, code size).
+
+    May provide `posterior(x, training)`: the mean, which is the code, and the logarithm of the variance.
+    """
 
     kind = "encoder"
 
@@ -42,7 +48,7 @@ class Decoder(Part):
 class Prior(Part):
     """Its layer has `probabilities(z)` over the clusters.
 
-    May provide `log_density(z)`, `sample(count, seed)` and `centres()`.
+    May provide `log_density(z)`, `sample(count, seed)`, `centres()` and `distances(z)`.
     """
 
     kind = "prior"

@@ -8,9 +8,27 @@ from typing import Any
 from pydantic import Field
 
 from deepcluster_core.interfaces.model import Context
+from deepcluster_core.interfaces.options import Options
 from deepcluster_core.interfaces.spec import PartUser, Spec, Tensor
 from deepcluster_core.interfaces.transform import Augmentation
 from deepcluster_core.interfaces.update import Update
+
+
+class EarlierRun(Options):
+    """A finished run whose weights a stage takes before it does anything else."""
+
+    name = "start_from"
+
+    run: str
+    """The run's folder, relative to the recipe's file."""
+    after: str | None = None
+    """Take the weights as they were at the end of this stage of that run, and not the final ones."""
+    parts: list[str] = []
+    """The parts to take. The default is the encoder and any decoder."""
+
+    def chosen(self, kinds: Mapping[str, str]) -> list[str]:
+        """Return the names of the parts to take, given each part's kind."""
+        return self.parts or [name for name, kind in kinds.items() if kind in {"encoder", "decoder"}]
 
 
 class Pretrainer(PartUser):
@@ -24,6 +42,8 @@ class Pretrainer(PartUser):
     """Rows per step."""
     min_steps: int = Field(default=0, ge=0, le=10_000_000)
     """Add epochs until there are this many steps, so that small data trains long enough."""
+    start_from: EarlierRun | None = None
+    """First take weights from an earlier run: `{run: FOLDER, after: STAGE, parts: [...]}`."""
 
     @abstractmethod
     def stages(self, context: Context, x: Any) -> Iterator["Stage"]:
@@ -51,6 +71,6 @@ class Stage:
     augment: Sequence[Augmentation] = ()
     patience: int | None = None
     parts: Mapping[str, Any] = field(default_factory=dict)
-    """Layers that exist for this stage only. Updates find them by name."""
+    """Layers that exist for this stage only. Updates find them by name, and one with a part's name stands in for it."""
     inputs: Callable[[Tensor], Tensor] | None = None
     """Replaces the rows, once, with a function of them, such as the output of frozen layers."""

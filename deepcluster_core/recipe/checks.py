@@ -7,6 +7,7 @@ from deepcluster_core.interfaces.model import candidates
 from deepcluster_core.interfaces.options import Location
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.spec import Need, Spec
+from deepcluster_core.interfaces.stage import Pretrainer
 from deepcluster_core.recipe.schema import Recipe
 from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.training.specs import Gradient, PlainStage
@@ -42,6 +43,8 @@ def _outline(recipe: Recipe) -> Problems:
         yield ("clusters",), "this classifier has no clusters: its labels decide the number of classes."
     if recipe.split and recipe.split.validation + recipe.split.test >= 1:
         yield ("split",), "validation and test leave no rows for training."
+    if recipe.repeats > 1 and len(recipe.combiners) != 1:
+        yield ("evaluate",), f"repeats need exactly one evaluator that combines them, not {len(recipe.combiners)}."
     if not (choices := assigners(recipe)):
         yield ("model",), f"no part can give the result. Add a {'head' if recipe.split else 'prior or a head'}."
     elif recipe.assign not in choices:
@@ -54,6 +57,10 @@ def _names(recipe: Recipe, location: Location, spec: Spec) -> Problems:
         named["init"] = spec.init
     if isinstance(spec, Gradient):
         named["train"] = spec.train
+        if not any(name not in recipe.model or recipe.model[name].trainable for name in spec.train):
+            yield (*location, "train"), f"'{recipe.model[spec.train[0]].name}' has no weights to train."
+    if isinstance(spec, Pretrainer) and spec.start_from:
+        named["start_from"] = spec.start_from.parts
     for key, names in named.items():
         for name in names:
             if name not in recipe.model:
@@ -81,7 +88,7 @@ def _unmet(recipe: Recipe, spec: Spec, need: Need, registry: Registry) -> str | 
 
 
 def _stage(recipe: Recipe, location: Location, stage: PlainStage) -> Problems:
-    if not (stage.init or stage.updates):
+    if not (stage.init or stage.updates or stage.start_from):
         yield location, "this stage does nothing. Give it 'init' or 'updates', or name a pretrainer with 'use'."
     if stage.patience and not recipe.split:
         yield (*location, "patience"), "early stopping reads validation labels, so the recipe needs a 'split'."
@@ -106,6 +113,8 @@ def _order(recipe: Recipe) -> Problems:
     for location, spec in recipe.components():
         if location[0] != "stages":
             continue
+        if isinstance(spec, Pretrainer) and spec.start_from:
+            fitted.update(spec.start_from.parts)
         for name in spec.init if isinstance(spec, PlainStage) else ():
             yield from unfitted(location, recipe.model[name])
             fitted.add(name)

@@ -31,12 +31,12 @@ def load_recipe(
     document = parse(read_text(path), reference)
     if not isinstance(document.data, dict):
         raise InputError(f"{reference} is not a recipe: {not_a_mapping(document.data)}")
-    _anchor_data(document.data, path.parent, registry)
+    _anchor_paths(document.data, path.parent, registry)
     if data is not None:
         Override("data", choose_source(data, document.data.get("data"), registry), "--data").apply(document)
     for override in overrides:
         override.apply(document)
-        _anchor_data(document.data, Path.cwd(), registry)
+        _anchor_paths(document.data, Path.cwd(), registry)
 
     recipe = _filled_in(validated(Recipe, document, registry), registry)
     for location, text in checks.problems(recipe, registry):
@@ -74,8 +74,8 @@ def choose_source(reference: str, previous: Any, registry: Registry) -> dict[str
     return {**(kept if same else {}), "use": reader.name, "path": os.path.abspath(path)}
 
 
-def _anchor_data(recipe: dict[str, Any], folder: Path, registry: Registry) -> None:
-    """Make the data's path absolute, so that the saved recipe runs from anywhere."""
+def _anchor_paths(recipe: dict[str, Any], folder: Path, registry: Registry) -> None:
+    """Make the paths of the data and of earlier runs absolute, so that the saved recipe runs from anywhere."""
     data = recipe.get("data")
     if (
         isinstance(data, str)
@@ -83,14 +83,18 @@ def _anchor_data(recipe: dict[str, Any], folder: Path, registry: Registry) -> No
         and (not data.isidentifier() or (folder / data).exists())
     ):
         recipe["data"] = data = {"path": data}
-    if isinstance(data, dict) and isinstance(data.get("path"), str):
-        data["path"] = os.path.abspath(folder / os.path.expanduser(data["path"]))
+    stages = recipe["stages"].values() if isinstance(recipe.get("stages"), dict) else []
+    earlier = [(stage.get("start_from"), "run") for stage in stages if isinstance(stage, dict)]
+    for holder, key in (data, "path"), *earlier:
+        if isinstance(holder, dict) and isinstance(holder.get(key), str):
+            holder[key] = os.path.abspath(folder / os.path.expanduser(holder[key]))
 
 
 def _filled_in(recipe: Recipe, registry: Registry) -> Recipe:
     choices, listed = checks.assigners(recipe), {evaluator.name for evaluator in recipe.evaluate}
+    roles = {recipe.task} | ({"repeats"} if recipe.repeats > 1 and not recipe.combiners else set())
     standard = [
-        spec() for spec in registry.of_kind(Evaluator) if spec.standard_for == recipe.task and spec.name not in listed
+        spec() for spec in registry.of_kind(Evaluator) if spec.standard_for in roles and spec.name not in listed
     ]
     assign = recipe.assign or (choices[0] if len(choices) == 1 else None)
     return recipe.model_copy(update={"assign": assign, "evaluate": [*standard, *recipe.evaluate]})

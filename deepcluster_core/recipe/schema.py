@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from deepcluster_core.data.labels import MinusOne
-from deepcluster_core.interfaces.evaluator import Evaluator
+from deepcluster_core.interfaces.evaluator import Combiner, Evaluator
 from deepcluster_core.interfaces.options import Location, Options
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.source import Source
@@ -42,6 +42,8 @@ class Recipe(Options):
     data: Source | None = None
     clusters: Annotated[int, Field(ge=1, le=1_000)] | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)
+    repeats: int = Field(default=1, ge=1, le=100)
+    precision: Literal["float32", "mixed"] = "float32"
     split: Split | None = None
     minus_one: MinusOne = "auto"
     preprocess: list[Transform] = []
@@ -66,6 +68,11 @@ class Recipe(Options):
     def kinds(self) -> dict[str, str]:
         """Each part's kind."""
         return {name: part.kind for name, part in self.model.items()}
+
+    @property
+    def combiners(self) -> list[Combiner]:
+        """The evaluators that can make one result of the repeats."""
+        return [evaluator for evaluator in self.evaluate if isinstance(evaluator, Combiner)]
 
     def components(self) -> Iterator[tuple[Location, Spec]]:
         """Yield every component but the source, with its place in the recipe."""

@@ -1,90 +1,109 @@
-"""Taking a model through a recipe's stages, and keeping the record."""
+"""Taking one model through a recipe's stages, and keeping the record."""
 
+import contextlib
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from deepcluster_core.data.splits import VALIDATION
 from deepcluster_core.interfaces.evaluator import Outcome
+from deepcluster_core.interfaces.stage import Stage
 from deepcluster_core.randomness import random_stream
 from deepcluster_core.recipe.schema import Recipe
-from deepcluster_core.runs.predictor import Predictor
 from deepcluster_core.runs.preparing import Prepared
+from deepcluster_core.runs.saving import Weights
+from deepcluster_core.runs.scoring import check_result, outcome_of, scalars, scores_of
 from deepcluster_core.training.progress import Position
 
+if TYPE_CHECKING:
+    from deepcluster_core.training.engine import Engine
+    from deepcluster_core.training.inference import Network
+
 log = logging.getLogger("deepcluster")
+
+Watch = Callable[[Position], None]
+
+
+@dataclass
+class Record:
+    """What one repeat has done so far. It is plain data, so a worker can send it back."""
+
+    seed: int
+    history: list[dict[str, Any]] = field(default_factory=list)
+    stages: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Facts and scores, which go nowhere but into `metrics.json`."""
+    weights: dict[str, Weights] = field(default_factory=dict)
+    """As they were at the end of each entry of the recipe's `stages`."""
+    error: str | None = None
 
 
 @dataclass
 class Fitting:
-    """One run in progress. Scores go into `stages`, and from there nowhere but `metrics.json`."""
+    """One repeat in progress."""
 
     recipe: Recipe
     data: Prepared
-    predictor: Predictor
-    watch: Callable[[Position], None]
-    history: list[dict[str, Any]] = field(default_factory=list)
-    stages: dict[str, dict[str, Any]] = field(default_factory=dict)
+    network: "Network"
+    record: Record
+    watch: Watch
+    outcome: Outcome | None = None
+    """Of the weights as they are, if it has been computed."""
 
-    def train(self) -> None:
-        """Run every stage."""
-        context = self.predictor.context
+    def train(self, borrowed: Mapping[str, Weights]) -> Outcome:
+        """Run every stage, and return the result unless it is a collapse."""
+        context, engine = self.network.context, self._engine()
+        for entry, pretrainer in self.recipe.stages.items():
+            if entry in borrowed:
+                self.network.set_weights(borrowed[entry], list(borrowed[entry]))
+                self.outcome = None
+            rng = random_stream(self.record.seed, "pretrainer", entry)
+            own = replace(context, model=context.model.choosing(pretrainer.using), rng=rng)
+            for stage in pretrainer.stages(own, engine.training.x):
+                self._run(engine, f"{entry}.{stage.name}" if stage.name else entry, stage)
+            self.record.weights[entry] = self.network.get_weights()
+        outcome = self.outcome or outcome_of(self.network, self.data)
+        check_result(outcome)
+        return outcome
+
+    def _engine(self) -> "Engine":
         from deepcluster_core.training.engine import Engine, Rows
 
-        recipe, data = self.recipe, self.data
-        validation = None
+        data, validation = self.data, None
         if data.split is not None and data.labels is not None:
             validation = Rows(data.x[data.split == VALIDATION], data.labels.numbers[data.split == VALIDATION])
         training = Rows(data.x[data.training], data.training_labels)
-        engine = Engine(context, self.predictor.network, training, validation, recipe.seed, self._report)
-        assigner = context.model.parts[self.predictor.assign]
-        untouched = [weight.numpy().tobytes() for weight in assigner.weights]
+        return Engine(self.network, training, validation, self.record.seed, self._report)
 
-        def record(name: str, started: float, facts: dict[str, Any]) -> None:
-            self.stages[name] = {"seconds": round(time.perf_counter() - started, 2), **facts}
-            if data.labels and untouched != [weight.numpy().tobytes() for weight in assigner.weights]:
-                self.stages[name] |= scalars(self.scores(self.outcome()))
+    def _run(self, engine: "Engine", name: str, stage: Stage) -> None:
+        if stage.init:
+            log.info(f"{name}: fitting {', '.join(stage.init)}")
+            with self._noted(f"{name}.init" if stage.updates else name):
+                for part in stage.init:
+                    engine.fit_part(part, self.recipe.model[part].supervised)
+        if stage.updates:
+            with self._noted(name) as facts:
+                facts |= engine.train(name, stage)
 
-        for entry, pretrainer in recipe.stages.items():
-            model, rng = context.model.choosing(pretrainer.using), random_stream(recipe.seed, "pretrainer", entry)
-            for stage in pretrainer.stages(replace(context, model=model, rng=rng), training.x):
-                name = f"{entry}.{stage.name}" if stage.name else entry
-                if stage.init:
-                    started = time.perf_counter()
-                    log.info(f"{name}: fitting {', '.join(stage.init)}")
-                    for part in stage.init:
-                        engine.fit_part(part, recipe.model[part].supervised)
-                    record(f"{name}.init" if stage.updates else name, started, {})
-                if stage.updates:
-                    record(name, time.perf_counter(), engine.train(name, stage))
+    @contextlib.contextmanager
+    def _noted(self, name: str) -> Iterator[dict[str, Any]]:
+        """Record some work. It is scored only if it changed the part that assigns, which is otherwise out of date."""
+        started, before, facts = time.perf_counter(), self._assigner_weights(), dict[str, Any]()
+        yield facts
+        self.record.stages[name] = {"seconds": round(time.perf_counter() - started, 2), **facts}
+        self.outcome = None
+        if self.data.labels and self._assigner_weights() != before:
+            self.outcome = outcome_of(self.network, self.data)
+            self.record.stages[name] |= scalars(scores_of(self.recipe, self.outcome))
 
-    def outcome(self) -> Outcome:
-        """Assign every row with the model as it stands."""
-        data, network = self.data, self.predictor.network
-        codes = network.encode(data.x)
-        probabilities = network.probabilities(codes)
-        return Outcome(
-            network.model, codes, probabilities, data.labels, data.split, data.x.shape[1:], data.preprocessing.restore
-        )
-
-    def scores(self, outcome: Outcome) -> dict[str, Any]:
-        """Return what the evaluators make of an outcome."""
-        scores: dict[str, Any] = {}
-        for evaluator in self.recipe.evaluate:
-            scores |= evaluator.scores(replace(outcome, model=outcome.model.choosing(evaluator.using)))
-        return scores
+    def _assigner_weights(self) -> list[bytes]:
+        return [weight.numpy().tobytes() for weight in self.network.model.parts[str(self.recipe.assign)].weights]
 
     def _report(self, position: Position) -> None:
         if position.ends_epoch:
             seconds = round(position.seconds, 3)
-            self.history.append(
+            self.record.history.append(
                 {"stage": position.stage, "epoch": position.epoch, "seconds": seconds, **position.values}
             )
         self.watch(position)
-
-
-def scalars(scores: dict[str, Any]) -> dict[str, float]:
-    """Keep the single numbers, and leave out the tables."""
-    return {name: value for name, value in scores.items() if isinstance(value, int | float)}

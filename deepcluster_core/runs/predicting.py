@@ -10,8 +10,8 @@ from deepcluster_core.recipe.loading import choose_source, validated
 from deepcluster_core.recipe.overrides import Override
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs import files
-from deepcluster_core.runs.predictor import load_run
 from deepcluster_core.runs.preparing import load
+from deepcluster_core.runs.saving import load_run
 
 
 def predict_file(run: Path, data: str, out: Path, columns: Sequence[Override] = ()) -> int:

@@ -4,7 +4,6 @@ import json
 import logging
 import platform
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from importlib.metadata import distributions
 from pathlib import Path
@@ -12,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from deepcluster_core.data.dataset import largest_value
-from deepcluster_core.errors import RunError, describe
+from deepcluster_core.errors import describe
 from deepcluster_core.interfaces.evaluator import Outcome
 from deepcluster_core.recipe.document import dump
 from deepcluster_core.recipe.schema import Recipe, plain
 from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.runs import files
-from deepcluster_core.runs.fitting import Fitting, scalars
-from deepcluster_core.runs.predictor import Predictor
-from deepcluster_core.runs.preparing import Prepared, prepare
-from deepcluster_core.training.progress import Position
+from deepcluster_core.runs.fitting import Watch
+from deepcluster_core.runs.preparing import prepare
+from deepcluster_core.runs.repeating import Training
+from deepcluster_core.runs.saving import save_model
+from deepcluster_core.runs.scoring import scalars, scores_of, usage
 from deepcluster_core.training.startup import choose_backend, load_keras
 
 log = logging.getLogger("deepcluster")
@@ -43,7 +42,8 @@ def run_recipe(
     registry: Registry,
     out: Path | None = None,
     name: str = "run",
-    watch: Callable[[Position], None] = lambda _: None,
+    watch: Watch = lambda _: None,
+    jobs: int | None = None,
 ) -> Finished:
     """Train, evaluate and save. Wrong input is refused before the folder exists."""
     started = time.perf_counter()
@@ -54,28 +54,26 @@ def run_recipe(
     log.info(f"Data: {len(data.x):,} rows of {shape}")
     device = load_keras()
     log.info(f"Device: {device}, through {backend}")
-    fitting = Fitting(recipe, data, _untrained(recipe, data), watch)
-    fitting.predictor.context  # noqa: B018  (building the parts is the last check of the input)
+    training = Training(recipe, data, registry)
 
     folder = files.create_folder(out, name)
     with (folder / "recipe.yaml").open("x", encoding="utf-8") as file:  # "x": of two racing runs, one stops here
         file.write(dump(plain(recipe)))
     try:
-        fitting.train()
+        trained = training.run(watch, jobs)
     finally:
-        files.write_records(folder / "history.csv", fitting.history)
-    outcome = fitting.outcome()
-    usage = _usage(outcome, recipe.task)
+        files.write_records(folder / "history.csv", training.history)
 
-    fitting.predictor.save(folder / "model", registry)
+    outcome = trained.outcome
+    save_model(trained.predictor, folder, registry, trained.earlier)
     np.save(folder / "embeddings.npy", outcome.codes)
-    scores = fitting.scores(outcome)
+    scores = scores_of(recipe, outcome)
     _draw(recipe, outcome, folder / "figures")
     metrics = {
         "seconds": round(time.perf_counter() - started, 2),
         **scores,
-        **usage,
-        "stages": fitting.stages,
+        **usage(outcome),
+        **trained.facts,
         "rows": len(data.x),
         "skipped": list(data.dataset.skipped),
         "data_hash": data.dataset.fingerprint(),
@@ -88,40 +86,8 @@ def run_recipe(
     with files.whole_file(folder / "metrics.json") as last, files.whole_file(folder / "assignments.csv") as file:
         json.dump(metrics, last, indent=2, default=lambda array: array.tolist())
         last.flush()
-        files.write_assignments(file, data.dataset.ids, outcome.probabilities, fitting.predictor.classes, data.split)
+        files.write_assignments(file, data.dataset.ids, outcome.probabilities, trained.predictor.classes, data.split)
     return Finished(folder, metrics, scalars(scores) | {"seconds": metrics["seconds"]})
-
-
-def _untrained(recipe: Recipe, data: Prepared) -> Predictor:
-    assert recipe.data is not None
-    return Predictor(
-        input_shape=data.dataset.x.shape[1:],
-        input_size=largest_value(data.dataset.x),
-        preprocessing=data.preprocessing,
-        parts=recipe.model,
-        assign=str(recipe.assign),
-        clusters=data.clusters,
-        classes=data.labels.names if recipe.split and data.labels else None,
-        source={key: value for key, value in plain(recipe.data).items() if key != "path"},
-        seed=recipe.seed,
-    )
-
-
-def _usage(outcome: Outcome, task: str) -> dict[str, Any]:
-    """Count the clusters or classes in use, and refuse to call a collapse a result."""
-    if not np.isfinite(outcome.probabilities).all():
-        raise RunError("The trained model gives probabilities that are not finite. Lower the learning rates.")
-    unit = "classes" if task == "classifier" else "clusters"
-    sizes = np.bincount(outcome.assigned, minlength=outcome.probabilities.shape[1])
-    asked, used = len(sizes), int(np.count_nonzero(sizes))
-    if used == 1:
-        raise RunError(
-            f"The run collapsed: every row fell into 1 of the {asked} {unit}. history.csv has the losses. "
-            "Try other learning rates, longer pretraining or lighter clustering losses."
-        )
-    if used < asked:
-        log.warning(f"The rows were assigned to only {used} of the {asked} {unit}.")
-    return {f"{unit}_asked": asked, f"{unit}_used": used, "sizes": sizes.tolist()}
 
 
 def _draw(recipe: Recipe, outcome: Outcome, folder: Path) -> None:

@@ -75,7 +75,9 @@ def _check_data(recipes: Sequence[Recipe]) -> None:
 def _attempt(index: int, recipe: dict[str, Any], folder: Path) -> tuple[int, Line]:
     """Run in a worker. The recipe travels as plain data, and a failure comes back as a line."""
     try:
-        finished = run_recipe(validated(Recipe, Document(folder.name, recipe), installed()), installed(), folder)
+        finished = run_recipe(
+            validated(Recipe, Document(folder.name, recipe), installed()), installed(), folder, jobs=1
+        )
     except Exception as error:
         return index, {"status": "failed", "error": describe(error)}
     return index, {"status": "done", **finished.headline}

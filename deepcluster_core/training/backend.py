@@ -1,7 +1,9 @@
 """All that differs between TensorFlow and JAX: taking a gradient, and compiling."""
 
 import logging
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -13,8 +15,8 @@ from deepcluster_core.interfaces.spec import Tensor
 Variables = Sequence[Any]
 Objective = Callable[[], tuple[Tensor, Any]]
 """Returns the value to differentiate, and other tensors to hand back."""
-Step = Callable[[dict[str, Tensor]], Tensor]
-"""Trains on a batch of columns, and returns a vector of values."""
+Step = Callable[[dict[str, Tensor], Tensor], Tensor]
+"""Takes whole columns and the indices of a batch. Trains on it, and returns a vector of values."""
 Steps = Callable[[dict[str, Tensor], np.ndarray, int], Tensor]
 """Takes whole columns, a row of indices per step and how many of those to run. Returns the values' sums."""
 
@@ -33,6 +35,13 @@ class TensorFlow:
         if gpus := self.tf.config.list_physical_devices("GPU"):
             return f"GPU ({self.tf.config.experimental.get_device_details(gpus[0]).get('device_name', 'unnamed')})"
         return "CPU"
+
+    def has_bfloat16(self) -> bool:
+        """Tell whether the device multiplies in bfloat16 itself. Emulation is slower than float32."""
+        if gpus := self.tf.config.list_physical_devices("GPU"):
+            return self.tf.config.experimental.get_device_details(gpus[0]).get("compute_capability", (0,))[0] >= 8
+        flags = Path("/proc/cpuinfo")
+        return os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1" and flags.exists() and "avx512_bf16" in flags.read_text()
 
     def gradients(self, objective: Objective, trained: Variables, state: Variables) -> tuple[list[Tensor], Any]:
         """Differentiate by `trained`. The objective may assign to `state`."""
@@ -57,8 +66,7 @@ class TensorFlow:
         @tf.function(autograph=False)
         def run(columns: dict[str, Tensor], indices: Tensor, count: Tensor) -> Tensor:
             def body(index: Tensor, values: Any) -> tuple[Tensor, Any]:
-                batch = {name: tf.gather(column, indices[index]) for name, column in columns.items()}
-                return index + 1, values.write(index, step(batch))
+                return index + 1, values.write(index, step(columns, indices[index]))
 
             start = (0, tf.TensorArray("float32", size=count))
             _, values = tf.while_loop(lambda index, _: index < count, body, start, parallel_iterations=1)
@@ -79,6 +87,10 @@ class Jax:
         """Name the device in use."""
         device = self.jax.devices()[0]
         return "CPU" if device.platform == "cpu" else f"{device.platform.upper()} ({device.device_kind})"
+
+    def has_bfloat16(self) -> bool:
+        """Tell whether the device multiplies in bfloat16 itself. On a CPU, XLA does not."""
+        return float(getattr(self.jax.devices()[0], "compute_capability", 0)) >= 8
 
     def gradients(self, objective: Objective, trained: Variables, state: Variables) -> tuple[list[Tensor], Any]:
         """Differentiate by `trained`. The objective may assign to `state`."""
@@ -119,7 +131,7 @@ class Jax:
         def pure(values: list[Tensor], columns: dict[str, Tensor], indices: Tensor, count: Tensor) -> Any:
             def advance(index: Tensor, values: list[Tensor]) -> tuple[list[Tensor], Tensor]:
                 with keras.StatelessScope(zip(variables, values, strict=True)):
-                    reported = step({name: column[indices[index]] for name, column in columns.items()})
+                    reported = step(columns, indices[index])
                     return _values(variables), reported
 
             def body(index: Tensor, carried: Any) -> Any:

@@ -9,16 +9,17 @@ from deepcluster_core.errors import InputError
 from deepcluster_core.interfaces.model import Context, Model
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.randomness import random_stream
+from deepcluster_core.training.backend import backend
 
 BUILD_ORDER = ("encoder", "decoder", "prior", "adversary", "head")
 
 
 def build_model(
-    specs: Mapping[str, Part], row_shape: tuple[int, ...], clusters: int, outputs: int, seed: int
+    specs: Mapping[str, Part], row_shape: tuple[int, ...], clusters: int, outputs: int, seed: int, mixed: bool = False
 ) -> Context:
     """Build every part, and return the context that holds the model."""
-    model = Model()
-    context = Context(model, row_shape, 0, clusters, outputs, random_stream(seed))
+    model, dtype = Model(), "bfloat16" if mixed and backend.has_bfloat16() else "float32"
+    context = Context(model, row_shape, 0, clusters, outputs, random_stream(seed), dtype)
     for name in sorted(specs, key=lambda name: BUILD_ORDER.index(specs[name].kind)):
         spec = specs[name]
         model.parts[name] = spec.build(replace(context, rng=random_stream(seed, "part", name)))

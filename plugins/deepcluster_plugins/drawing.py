@@ -1,11 +1,13 @@
 """The pictures that several evaluators draw. No window opens, and users' text is never read as TeX."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from deepcluster_core import InputError
+from deepcluster_plugins.layout import as_image
 
 MAX_NAMED = 30
 MAX_NAME_LENGTH = 24
@@ -39,10 +41,11 @@ def matrix(counts: np.ndarray, classes: Sequence[str], columns: Sequence[str], a
 
 def image_shape(shape: tuple[int, ...]) -> tuple[int, ...] | None:
     """Return the shape in which to show a row as an image, or None if it does not look like one."""
-    shape = tuple(size for size in shape if size > 1)
-    if len(shape) == 1 and (side := math.isqrt(shape[0])) >= 8 and side**2 == shape[0]:
-        return (side, side)
-    return shape if len(shape) == 2 or (len(shape) == 3 and shape[2] == 3) else None
+    try:
+        height, width, channels = as_image(shape)
+    except InputError:
+        return None
+    return (height, width, channels) if height > 1 and channels in {1, 3} else None
 
 
 def sheet(grid: np.ndarray, title: str, columns: Sequence[str] = (), side: str = "") -> Figure:

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 from deepcluster_plugins.gmm import Gmm
-from deepcluster_plugins.gmm.start import by_graph, by_kmeans
+from deepcluster_plugins.starts.partitions import by_graph, by_kmeans
 from helpers import array, context
 
 pytestmark = pytest.mark.usefixtures("exact_products")

@@ -7,12 +7,11 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import log_loss
 
-from deepcluster_core import Batch
 from deepcluster_plugins.autoencoder import Jitter, Mask, Reconstruction
 from deepcluster_plugins.discriminator import Discriminate, Fool
 from deepcluster_plugins.heads import Classify, Softmax
 from deepcluster_plugins.mlp import Mirror, Mlp
-from helpers import array, context, tensor
+from helpers import array, batch, context, tensor
 
 pytestmark = pytest.mark.usefixtures("exact_products")
 
@@ -21,8 +20,7 @@ LABELS = [0, 2, 1, 1, 0]
 
 
 def values(loss, **parts):
-    batch = Batch(tensor(X), tensor(X / 2), {"label": tensor(LABELS, "int32")}, keras.random.SeedGenerator(0))
-    return array(loss.values(context(**parts).model, batch))
+    return array(loss.values(context(**parts).model, batch(X, X / 2, label=LABELS)))
 
 
 def forward(stack, x):

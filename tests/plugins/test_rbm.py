@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit, logsumexp
 from scipy.stats import multivariate_normal
 
-from deepcluster_core import Batch, Stage
+from deepcluster_core import Stage
 from deepcluster_core.training.building import build_model
 from deepcluster_core.training.engine import Engine, Rows
 from deepcluster_core.training.inference import Network
@@ -17,7 +17,7 @@ from deepcluster_plugins.rbm import RbmStack
 from deepcluster_plugins.rbm.divergence import ContrastiveDivergence
 from deepcluster_plugins.rbm.machine import Rbm
 from deepcluster_plugins.rbm.units import BINARY, GAUSSIAN
-from helpers import array, context, tensor
+from helpers import array, batch, context, tensor
 
 pytestmark = pytest.mark.usefixtures("exact_products")
 
@@ -54,10 +54,10 @@ def exact_statistics(rbm, visible):
 def changes(rbm, data, steps=1, **options):
     """Return what the last of some steps adds to each weight."""
     updater = ContrastiveDivergence(**options).build(context(rbm=rbm))
-    batch = Batch(tensor(data), tensor(data), {}, keras.random.SeedGenerator(0))
+    rows = batch(data)
     for _ in range(steps):
         before = rbm.get_weights()
-        updater.step(batch)
+        updater.step(rows)
     return [now - old for now, old in zip(rbm.get_weights(), before, strict=True)]
 
 
@@ -133,7 +133,7 @@ def test_momentum_adds_the_last_change():
 
 
 def trainer(built, x):
-    return Engine(built, Network(built.model, ""), Rows(x.astype("f4")), None, 0, lambda _: None)
+    return Engine(Network(built, ""), Rows(x.astype("f4")), None, 0, lambda _: None)
 
 
 @pytest.mark.parametrize("persistent", [False, True])

@@ -11,6 +11,7 @@ from deepcluster_core.training.engine import Engine, Rows
 from deepcluster_core.training.inference import Network
 from deepcluster_core.training.specs import Gradient, PlainStage
 from deepcluster_plugins.autoencoder import Mask, Reconstruction
+from deepcluster_plugins.denoising import DenoisingStack
 from deepcluster_plugins.gmm import Gmm, Likelihood, OnlineEm
 from deepcluster_plugins.mlp import Mirror, Mlp
 from helpers import CLASSIFIER, CLUSTERING, array, blobs, load, run, write
@@ -21,7 +22,7 @@ X = np.random.default_rng(0).normal(size=(50, 4)).astype(np.float32)
 
 def engine(parts, x=X, report=lambda _: None):
     context = build_model(parts, x.shape[1:], 3, 3, seed=0)
-    return Engine(context, Network(context.model, "prior"), Rows(x), None, 0, report)
+    return Engine(Network(context, "prior"), Rows(x), None, 0, report)
 
 
 def weights(model):
@@ -34,7 +35,7 @@ def changed(before, model):
 
 def test_compiled_steps_equal_gradient_descent_by_hand(exact_products):
     trainer = engine({"encoder": Mlp(hidden=[], latent=2), "decoder": Mirror()})
-    (a, b), (c, d) = weights(trainer.context.model).values()
+    (a, b), (c, d) = weights(trainer.network.model).values()
     for _ in range(5):
         z = X @ a + b
         out = 2 * (z @ c + d - X) / len(X)
@@ -43,7 +44,7 @@ def test_compiled_steps_equal_gradient_descent_by_hand(exact_products):
     descent = {"optimizer": "sgd", "learning_rate": 0.05, "momentum": 0.0, "schedule": "constant"}
     update = Gradient(train=["encoder", "decoder"], losses={"r": Reconstruction()}, **descent)
     trainer.train("s", Stage(PlainStage(epochs=5), {"u": update}))
-    for ours, theirs in zip(weights(trainer.context.model).values(), [(a, b), (c, d)], strict=True):
+    for ours, theirs in zip(weights(trainer.network.model).values(), [(a, b), (c, d)], strict=True):
         for pair in zip(ours, theirs, strict=True):
             np.testing.assert_allclose(*pair, atol=1e-5)
 
@@ -56,9 +57,9 @@ def test_each_of_dacs_updates_changes_only_its_owners(tmp_path, name, owners):
     recipe = load(write(tmp_path, CLUSTERING))
     trainer = engine(recipe.model)
     trainer.fit_part("prior", supervised=False)
-    before = weights(trainer.context.model)
+    before = weights(trainer.network.model)
     trainer.train("s", Stage(PlainStage(epochs=2), {name: recipe.stages["cluster"].updates[name]}))
-    assert changed(before, trainer.context.model) == owners
+    assert changed(before, trainer.network.model) == owners
 
 
 @pytest.mark.parametrize("train", ["encoder", "prior"])
@@ -66,7 +67,7 @@ def test_batch_statistics_move_only_in_a_part_being_trained(train):
     trainer = engine({"encoder": Normalised(), "prior": Gmm()}, X + 5)
     update = Gradient(train=[train], losses={"l": Likelihood()})
     trainer.train("s", Stage(PlainStage(epochs=20), {"u": update}))
-    mean = trainer.context.model.encoder.moving_mean.numpy()
+    mean = trainer.network.model.encoder.moving_mean.numpy()
     np.testing.assert_allclose(mean, (X + 5).mean(axis=0) if train == "encoder" else 0, atol=1e-3)
 
 
@@ -163,9 +164,56 @@ def test_early_stopping_keeps_the_best_epoch_and_says_why(tmp_path):
 def test_either_update_moves_a_misplaced_mixture_until_its_samples_match_the_codes(update):
     x = make_blobs(900, centers=8 * np.eye(3, 4), random_state=0)[0].astype("f4")
     trainer = engine({"encoder": Normalised(), "prior": Gmm(floor=0.1)}, x)
-    prior = trainer.context.model.prior
+    prior = trainer.network.model.prior
     prior.fit(1.3 * x + 1)
     trainer.train("s", Stage(PlainStage(min_steps=800), {"u": update}))
     samples = array(prior.sample(20_000, keras.random.SeedGenerator(0)))
     np.testing.assert_allclose(samples.mean(axis=0), x.mean(axis=0), atol=0.15)
     assert samples[:, 3].var() == pytest.approx(x[:, 3].var(), rel=0.1)
+
+
+class Settling(Loss):
+    """Gives each row the index of the next, and the number of the round. It is done after any round."""
+
+    name = "settling"
+
+    def refresh(self, survey):
+        rounds = survey.columns.get("round", np.zeros(len(survey.x))) + 1
+        return {"round": rounds, "next": np.roll(np.arange(len(survey.x)), -1)}
+
+    def done(self, before, after):
+        return "it settled"
+
+    def values(self, model, batch):
+        gap = keras.ops.mod(batch.rows(batch.columns["next"]) - batch.x, 100)[:, 0]
+        return batch.columns["round"] * gap + 0 * batch.codes(model)[:, 0]
+
+
+@pytest.mark.parametrize(("min_steps", "rounds"), [(0, [1, 1]), (60, [1, 1, 2, 2])])
+def test_columns_follow_their_rows_and_a_loss_ends_the_stage_only_after_some_training(min_steps, rounds):
+    seen = []
+    x = np.arange(100, dtype="f4")[:, None]
+    trainer = engine({"encoder": Mlp(hidden=[], latent=2)}, x, lambda at: at.ends_epoch and seen.append(at.values["s"]))
+    update = Gradient(train=["encoder"], losses={"s": Settling()})
+    facts = trainer.train("s", Stage(PlainStage(epochs=9, batch_size=4, min_steps=min_steps), {"u": update}))
+    assert seen == rounds and facts == {"epochs": len(rounds), "stopped": "it settled"}
+
+
+def test_each_denoising_layer_trains_alone_and_a_linear_one_reaches_the_error_of_pca():
+    x, seen = X * np.float32([3, 2, 1, 0.5]), {}
+    parts = {"encoder": Mlp(hidden=[], latent=2), "decoder": Mirror()}
+    trainer = engine(parts, x, lambda at: seen.update(at.values))
+    pretrainer = DenoisingStack(noise=0, min_steps=800, learning_rate=0.03)
+    trainer.train("s", next(pretrainer.stages(trainer.network.context, x)))
+    floor = np.linalg.eigvalsh(np.cov(x.T, bias=True))[:2].sum()
+    assert floor * 0.9999 <= seen["reconstruction"] <= floor * 1.01
+
+    trainer = engine({"encoder": Mlp(hidden=[5], latent=2), "decoder": Mirror()})
+    owners = [
+        {"encoder/0", "encoder/1", "decoder/2", "decoder/3"},
+        {"encoder/2", "encoder/3", "decoder/0", "decoder/1"},
+    ]
+    for stage, own in zip(DenoisingStack(epochs=3).stages(trainer.network.context, X), owners, strict=True):
+        before = trainer.network.get_weights()
+        trainer.train("s", stage)
+        assert {key for key, now in trainer.network.get_weights().items() if (now != before[key]).any()} == own

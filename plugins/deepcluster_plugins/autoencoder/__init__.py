@@ -44,13 +44,19 @@ class Reconstruction(Loss):
         """Return each row's error."""
         from keras import ops
 
+        errors = self.errors(model, batch.codes(model), batch.x)
+        return ops.broadcast_to(ops.log(ops.mean(errors) + 1e-8), errors.shape) if self.log else errors
+
+    def errors(self, model: Model, z: Tensor, x: Tensor) -> Tensor:
+        """Return the error of decoding each of these codes as its row."""
+        from keras import ops
+
         if self.error == "squared":
-            errors = ops.square(model.decoder(batch.codes(model)) - batch.x)
+            errors = ops.square(model.decoder(z) - x)
         else:
-            logits = model.decoder.logits(batch.codes(model), training=model.name_of("decoder") in model.training)
-            errors = ops.binary_crossentropy(batch.x, logits, from_logits=True)
-        sums = ops.sum(errors, axis=tuple(range(1, len(errors.shape))))
-        return ops.broadcast_to(ops.log(ops.mean(sums) + 1e-8), sums.shape) if self.log else sums
+            logits = model.decoder.logits(z, training=model.name_of("decoder") in model.training)
+            errors = ops.binary_crossentropy(x, logits, from_logits=True)
+        return ops.sum(errors, axis=tuple(range(1, len(errors.shape))))
 
 
 class Mask(Augmentation):

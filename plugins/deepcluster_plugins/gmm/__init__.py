@@ -4,27 +4,23 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from deepcluster_core import Batch, Context, Loss, Model, Need, Prior, Spec, Tensor, Update, Updater, hookimpl
+from deepcluster_core import Batch, Context, Loss, Model, Need, Spec, Tensor, Update, Updater, hookimpl
+from deepcluster_plugins.starts import StartedPrior
 
 
-class Gmm(Prior):
+class Gmm(StartedPrior):
     """A Gaussian mixture over the codes, with a component per cluster and learned proportions.
 
     Fit it in a stage's 'init'. Then move it with 'online_em', or by gradient on 'likelihood'.
     """
 
     name = "gmm"
-    provides = frozenset({"fit", "log_density", "sample", "centres", "em_step"})
-    starts_empty = True
+    provides = frozenset({"fit", "log_density", "log_joint", "sample", "centres", "distances", "em_step"})
 
     covariance: Literal["full", "diagonal", "tied"] = "full"
     """'tied' is one full matrix for all components."""
     floor: float = Field(default=0.03, gt=0, le=10)
     """Added to the variances when assigning, as a share of the codes' own spread. Density and samples leave it out."""
-    start: Literal["graph", "kmeans"] = "graph"
-    """'graph' merges many small groups along the neighbour graph. 'kmeans' is the usual start, and often a bad one."""
-    tries: int = Field(default=12, ge=1, le=100)
-    """Starts to choose among: by the lowest graph cut, or for 'kmeans' the lowest inertia."""
     em_steps: int = Field(default=0, ge=0, le=1_000)
     """Full EM steps after the start."""
 

@@ -7,7 +7,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from deepcluster_core import Context, InputError, RunError, Tensor
+from deepcluster_core import Context, InputError, Tensor
+from deepcluster_plugins.starts import centre_and_spread
 
 if TYPE_CHECKING:
     from deepcluster_plugins.gmm import Gmm
@@ -47,17 +48,10 @@ class Mixture(keras.Layer):
 
     def fit(self, codes: np.ndarray, labels: np.ndarray | None = None) -> None:
         """Start from a partition of the codes, then take the requested EM steps."""
-        from deepcluster_plugins.gmm import start
-
-        shift = codes.mean(axis=0, dtype=np.float64)
-        scale = math.sqrt(np.mean(np.square(codes - shift)))
-        if not 0 < scale < math.inf:
-            raise RunError("The encoder collapsed: it gives every row the same code, so no mixture can be fitted.")
+        shift, scale = centre_and_spread(codes)
         self.shift.assign(shift)
         self.scale.assign(scale)
-        codes = codes[self.rng.permutation(len(codes))[: min(start.MAX_ROWS, FIT_VALUES // (self.count * self.size))]]
-        partition = start.by_graph if self.spec.start == "graph" else start.by_kmeans
-        groups = partition((codes - shift) / scale, self.count, self.spec.tries, self.rng)
+        codes, groups = self.spec.partition(codes, self.count, self.rng, FIT_VALUES // (self.count * self.size))
         self._maximise(self._standardise(codes), ops.one_hot(groups, self.count), rate=1.0)
         for _ in range(self.spec.em_steps):
             self.em_step(codes, rate=1.0)
@@ -69,6 +63,14 @@ class Mixture(keras.Layer):
     def log_density(self, z: Tensor) -> Tensor:
         """Return log p(z) of the distribution that `sample` draws from, which has no floor."""
         return ops.logsumexp(self._log_joint(z, JITTER), axis=1)
+
+    def log_joint(self, z: Tensor, variance: Tensor = None) -> Tensor:
+        """Return log p(z, component), or its mean over Gaussian noise of this variance in each dimension of z."""
+        return self._log_joint(z, self.spec.floor, variance)
+
+    def distances(self, z: Tensor) -> Tensor:
+        """Return the squared Mahalanobis distance to each component, per dimension."""
+        return self._mahalanobis(z, self._whitening(self.spec.floor)) / self.size
 
     def centres(self) -> Tensor:
         """Return the components' means."""
@@ -100,12 +102,21 @@ class Mixture(keras.Layer):
         factors = self._cholesky()
         return factors @ _transposed(factors)
 
-    def _log_joint(self, z: Tensor, floor: float) -> Tensor:
+    def _whitening(self, floor: float) -> Tensor:
         factors = _factorise(self._covariances(), floor)
-        inverses = ops.solve_triangular(factors, ops.broadcast_to(ops.eye(self.size), factors.shape), lower=True)
-        whitened = (self._standardise(z)[None] - self.means[:, None]) @ _transposed(inverses)
-        log_volumes = ops.sum(ops.log(_diagonal(factors) * self.scale * math.sqrt(2 * math.pi)), axis=1)
-        return ops.log_softmax(self.logits) - log_volumes - 0.5 * ops.transpose(ops.sum(ops.square(whitened), axis=2))
+        return ops.solve_triangular(factors, ops.broadcast_to(ops.eye(self.size), factors.shape), lower=True)
+
+    def _mahalanobis(self, z: Tensor, whitening: Tensor) -> Tensor:
+        whitened = (self._standardise(z)[None] - self.means[:, None]) @ _transposed(whitening)
+        return ops.transpose(ops.sum(ops.square(whitened), axis=2))
+
+    def _log_joint(self, z: Tensor, floor: float, variance: Tensor = None) -> Tensor:
+        whitening = self._whitening(floor)
+        squares = self._mahalanobis(z, whitening)
+        if variance is not None:
+            squares += variance / ops.square(self.scale) @ ops.transpose(ops.sum(ops.square(whitening), axis=1))
+        log_volumes = ops.sum(ops.log(self.scale * math.sqrt(2 * math.pi) / _diagonal(whitening)), axis=1)
+        return ops.log_softmax(self.logits) - log_volumes - squares / 2
 
     def _maximise(self, z: Tensor, responsibilities: Tensor, rate: float) -> None:
         """The M step, on the old parameters with the weight 1 - rate and these rows with the weight rate."""

@@ -33,12 +33,16 @@ class Mlp(Encoder):
     dropout: Share = 0.0
     """The share of hidden units dropped while the encoder is trained by gradient."""
 
+    @property
+    def activations(self) -> list[str]:
+        """What follows each layer."""
+        return [self.activation] * len(self.hidden) + [self.code_activation]
+
     def build(self, context: Context) -> Any:
         """Create the layers."""
         from deepcluster_plugins.mlp.layers import DenseStack
 
-        activations = [self.activation] * len(self.hidden) + [self.code_activation]
-        return DenseStack(context.row_shape, self.hidden, (self.latent,), activations, context, self.dropout)
+        return DenseStack(context.row_shape, self.hidden, (self.latent,), self.activations, context, self.dropout)
 
 
 class Mirror(Decoder):

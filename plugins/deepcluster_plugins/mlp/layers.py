@@ -36,15 +36,21 @@ class DenseStack(keras.Layer):
             layer = keras.layers.Dense(units, kernel_initializer=keras.initializers.GlorotUniform(context.seed()))
             layer.build((None, inputs))
             self.dense_layers.append(layer)
-        self.dropout = keras.layers.Dropout(dropout, seed=context.seed())
+        self.dropout = keras.layers.Dropout(dropout, seed=context.seed(), autocast=False)
+        self.training_dtype = context.training_dtype
         self.built = True
+
+    def hidden(self, x: Tensor, training: bool = False) -> Tensor:
+        """Return what the last layer reads."""
+        x = ops.cast(ops.reshape(x, (-1, self.inputs)), self.training_dtype if training else "float32")
+        for layer, activation in zip(self.dense_layers[:-1], self.activations, strict=False):
+            x = self.dropout(keras.activations.get(activation)(linear(layer, x)), training=training)
+        return x
 
     def logits(self, x: Tensor, training: bool = False) -> Tensor:
         """Return the output before its activation."""
-        x = ops.reshape(x, (-1, self.inputs))
-        for layer, activation in zip(self.dense_layers[:-1], self.activations, strict=False):
-            x = self.dropout(keras.activations.get(activation)(layer(x)), training=training)
-        return ops.reshape(self.dense_layers[-1](x), (-1, *self.result_shape))
+        x = linear(self.dense_layers[-1], self.hidden(x, training))
+        return ops.reshape(ops.cast(x, "float32"), (-1, *self.result_shape))
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
         """Return the output."""
@@ -53,3 +59,8 @@ class DenseStack(keras.Layer):
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
         """Spare Keras a trial call."""
         return (input_shape[0], *self.result_shape)
+
+
+def linear(layer: keras.layers.Dense, x: Tensor) -> Tensor:
+    """Apply a dense layer in the type of its input."""
+    return ops.matmul(x, ops.cast(layer.kernel, x.dtype)) + ops.cast(layer.bias, x.dtype)

@@ -29,7 +29,7 @@ class Graph:
 
     def smooth(self, groups: np.ndarray, steps: int, keep: int) -> np.ndarray:
         """Move each code to the group where a random walk from it most likely ends, if `keep` groups survive."""
-        membership = _indicator(groups).toarray()
+        membership = indicator(groups).toarray()
         for _ in range(steps):
             membership = self.walk @ membership
         smoothed = renumber(membership.argmax(axis=1))
@@ -63,8 +63,8 @@ class Graph:
         return float(costs[~_apart(self.codes, groups)].sum())
 
     def _links(self, groups: np.ndarray) -> np.ndarray:
-        indicator = _indicator(groups)
-        return (indicator.T @ self.weights @ indicator).toarray()
+        members = indicator(groups)
+        return (members.T @ self.weights @ members).toarray()
 
 
 def renumber(groups: np.ndarray) -> np.ndarray:
@@ -82,5 +82,6 @@ def _apart(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return (gaps >= APART_SPREADS * (spreads + spreads.T)).all(axis=1) & (np.bincount(groups) >= APART_ROWS)
 
 
-def _indicator(groups: np.ndarray) -> sparse.csr_array:
+def indicator(groups: np.ndarray) -> sparse.csr_array:
+    """Return a matrix with a 1 in each row, in the column of its group."""
     return sparse.csr_array((np.ones(len(groups), np.float32), (np.arange(len(groups)), groups)))

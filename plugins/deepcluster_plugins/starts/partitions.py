@@ -1,4 +1,4 @@
-"""The partition from which a mixture starts.
+"""Partitions of the codes.
 
 The start decides the result, and likelihood is a poor judge of it: it prefers to halve a long cluster and
 to join two that touch. The cut of a neighbour graph sees where the codes thin out.
@@ -10,9 +10,8 @@ import numpy as np
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
-from deepcluster_plugins.gmm.graph import TOLL, Graph, renumber
+from deepcluster_plugins.starts.graph import TOLL, Graph, renumber
 
-MAX_ROWS = 20_000
 NEIGHBOURS = 25
 PIECES_PER_CLUSTER = (4, 10)
 MAX_PIECES = 400

@@ -1,0 +1,135 @@
+"""Training a recipe's repeats, here or in worker processes, and making one result of them."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from deepcluster_core.data.dataset import largest_value
+from deepcluster_core.errors import RunError
+from deepcluster_core.interfaces.evaluator import Outcome
+from deepcluster_core.randomness import repeat_seeds
+from deepcluster_core.recipe.schema import Recipe, plain
+from deepcluster_core.registry.catalogue import Registry
+from deepcluster_core.runs.borrowing import borrowed_weights
+from deepcluster_core.runs.fitting import Fitting, Record, Watch
+from deepcluster_core.runs.predictor import Predictor
+from deepcluster_core.runs.preparing import Prepared
+from deepcluster_core.runs.saving import Weights
+from deepcluster_core.runs.scoring import check_result, outcome_of, scalars, scores_of, spreads
+from deepcluster_core.training.progress import Position
+
+log = logging.getLogger("deepcluster")
+
+DEFAULT_JOBS = 4  # each worker holds a backend and a copy of the rows
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A finished training, before anything is written."""
+
+    predictor: Predictor
+    outcome: Outcome
+    facts: dict[str, Any]
+    """The stages and the repeats, for `metrics.json`."""
+    earlier: dict[str, list[Weights]]
+    """Each repeat's weights after each stage but the last."""
+
+
+class Training:
+    """Creating one builds the parts and reads any earlier run, which are the last checks of the input."""
+
+    def __init__(self, recipe: Recipe, data: Prepared, registry: Registry) -> None:
+        self.recipe, self.data = recipe, data
+        self.records = [Record(seed) for seed in repeat_seeds(recipe.seed, recipe.repeats)]
+        self.predictor = Predictor(
+            input_shape=data.dataset.x.shape[1:],
+            input_size=largest_value(data.dataset.x),
+            preprocessing=data.preprocessing,
+            parts=recipe.model,
+            assign=str(recipe.assign),
+            clusters=data.clusters,
+            classes=data.labels.names if recipe.split and data.labels else None,
+            source={key: value for key, value in plain(recipe.data).items() if key != "path"} if recipe.data else {},
+            seeds=[recipe.seed],
+            mixed=recipe.precision == "mixed",
+        )
+        self.borrowed = borrowed_weights(recipe, registry, self.predictor.networks[0].get_weights())
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        """The losses by epoch so far."""
+        if len(self.records) == 1:
+            return self.records[0].history
+        return [{"repeat": number, **line} for number, one in enumerate(self.records, 1) for line in one.history]
+
+    def run(self, watch: Watch, jobs: int | None = None) -> Trained:
+        """Train every repeat. With several, `watch` is sent to the workers."""
+        if len(self.records) > 1:
+            self._in_workers(watch, jobs)
+            return self._combined()
+        network, record = self.predictor.networks[0], self.records[0]
+        outcome = Fitting(self.recipe, self.data, network, record, watch).train(self.borrowed[0])
+        return Trained(self.predictor, outcome, {"stages": record.stages}, _earlier([record]))
+
+    def _in_workers(self, watch: Watch, jobs: int | None) -> None:
+        from joblib import Parallel, cpu_count, delayed
+
+        jobs = min(jobs or min(cpu_count(), DEFAULT_JOBS), len(self.records))
+        log.info(f"Training {len(self.records)} repeats, {jobs} at a time")
+        unbuilt = replace(self.predictor)
+        tasks = (
+            delayed(_attempt)(self.recipe, self.data, unbuilt, number, record, self.borrowed[number - 1], watch)
+            for number, record in enumerate(self.records, 1)
+        )
+        for index, record in enumerate(Parallel(jobs, batch_size=1, return_as="generator")(tasks)):
+            self.records[index] = record
+            if record.error:
+                log.warning(f"Repeat {index + 1} failed, and will have no say. {record.error}")
+            if 2 * len(errors := [one.error for one in self.records if one.error]) >= len(self.records):
+                raise RunError(f"{len(errors)} of the {len(self.records)} repeats failed. {errors[0]}")
+
+    def _combined(self) -> Trained:
+        recipe, combiner = self.recipe, self.recipe.combiners[0]
+        kept = [record for record in self.records if not record.error]
+        predictor = replace(self.predictor, seeds=[record.seed for record in kept])
+        for network, record in zip(predictor.networks, kept, strict=True):
+            network.set_weights(list(record.weights.values())[-1])
+        outcomes = [outcome_of(network, self.data) for network in predictor.networks]
+        each = [outcome.probabilities for outcome in outcomes]
+        predictor.consensus = combiner, combiner.fit([replace(outcome, labels=None) for outcome in outcomes])
+        consensus = replace(outcomes[0], probabilities=predictor.combined(each), repeats=each)
+        check_result(consensus)
+
+        scores = {one.seed: scalars(scores_of(recipe, outcome)) for one, outcome in zip(kept, outcomes, strict=True)}
+        repeats = [
+            {"seed": one.seed, **scores.get(one.seed, {"error": one.error}), "stages": one.stages}
+            for one in self.records
+        ]
+        facts = {"stages": kept[0].stages, "over_repeats": spreads(list(scores.values())), "repeats": repeats}
+        return Trained(predictor, consensus, facts, _earlier(kept))
+
+
+def _attempt(
+    recipe: Recipe,
+    data: Prepared,
+    predictor: Predictor,
+    number: int,
+    record: Record,
+    borrowed: Mapping[str, Weights],
+    watch: Watch,
+) -> Record:
+    """Train one repeat. A failure comes back in the record, so that it does not cost the others."""
+
+    def numbered(position: Position) -> None:
+        watch(replace(position, stage=f"repeat {number}, {position.stage}"))
+
+    try:
+        Fitting(recipe, data, predictor.build(record.seed), record, numbered).train(borrowed)
+    except RunError as error:
+        record.error = str(error)
+    return record
+
+
+def _earlier(records: list[Record]) -> dict[str, list[Weights]]:
+    return {stage: [record.weights[stage] for record in records] for stage in list(records[0].weights)[:-1]}

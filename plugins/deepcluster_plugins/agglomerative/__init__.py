@@ -1,0 +1,57 @@
+"""Agglomerative clustering and a triplet loss in turns, in the style of JULE."""
+
+import numpy as np
+from pydantic import Field
+
+from deepcluster_core import Batch, Columns, Loss, Model, Spec, Survey, Tensor, hookimpl
+
+
+class Agglomerative(Loss):
+    """Merge small groups along the neighbour graph, round by round, and train each group's codes to lie together.
+
+    A row is compared with one random row of its group, and with all rows of other groups in the batch. The codes are
+    scaled to length 1 first. Fit a prior on them afterwards, to assign rows.
+    """
+
+    name = "agglomerative"
+
+    neighbours: int = Field(default=20, ge=1, le=200)
+    """Edges from each row in the graph."""
+    merging: float = Field(default=0.5, gt=0, le=1)
+    """The share of the stage after which only as many groups as clusters remain."""
+    pull: float = Field(default=2.0, gt=0)
+    """The factor on the distance within a group."""
+    margin: float = Field(default=0.2, ge=0)
+    """How much further away other groups should be."""
+
+    def refresh(self, survey: Survey) -> Columns:
+        """Merge, so that the number of groups falls by one factor in each round, and draw the partners."""
+        from deepcluster_plugins.agglomerative import merging
+
+        groups = survey.columns.get("group")
+        if groups is None or groups.max() >= survey.clusters:
+            codes = survey.codes() / np.linalg.norm(survey.codes(), axis=1, keepdims=True).clip(1e-12)
+            graph = merging.affinity_graph(codes, min(self.neighbours, len(codes) // survey.clusters), survey.rng)
+            groups = merging.first_groups(graph, survey.clusters) if groups is None else groups
+            ahead = max(0.0, 1 - survey.progress / self.merging)
+            count = survey.clusters * max(1, len(codes) / survey.clusters / merging.FIRST_SIZE) ** ahead
+            groups = merging.merge(graph, codes, groups, round(count))
+        return {"group": groups, "partner": merging.partners(groups, survey.rng)}
+
+    def values(self, model: Model, batch: Batch) -> Tensor:
+        """Return the mean of max(0, pull d(a, p) - d(a, n) + margin) over each row's negatives, or 0 without any."""
+        from keras import ops
+
+        partners = model.encoder(batch.augment(batch.rows(batch.columns["partner"])))
+        a, p = (ops.normalize(z, axis=1) for z in (batch.codes(model), partners))
+        within = ops.sum(ops.square(a - p), axis=1, keepdims=True)
+        lengths = ops.sum(ops.square(a), axis=1)
+        between = lengths[:, None] + lengths - 2 * a @ ops.transpose(a)
+        other = ops.cast(ops.not_equal(batch.columns["group"][:, None], batch.columns["group"]), "float32")
+        hinges = ops.relu(self.pull * within - between + self.margin)
+        return ops.sum(hinges * other, axis=1) / ops.maximum(ops.sum(other, axis=1), 1)
+
+
+@hookimpl
+def deepcluster_components() -> list[type[Spec]]:
+    return [Agglomerative]

@@ -1,0 +1,55 @@
+"""A convolutional encoder, and the decoder that mirrors it."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from deepcluster_core import Context, Encoder, Need, Spec, Units, Widths, hookimpl
+from deepcluster_plugins.layout import as_image
+from deepcluster_plugins.mlp import Mirror
+
+
+class Conv(Encoder):
+    """Convolutions that each halve the image, then dense layers. It takes any size and any number of channels."""
+
+    name = "conv"
+    provides = frozenset({"convolutions"})
+
+    filters: list[Annotated[int, Field(ge=1, le=2_048)]] = Field(default=[16, 32, 64], min_length=1, max_length=8)
+    """Of each convolution. The first is 5 x 5, and the others 3 x 3."""
+    hidden: Widths = []
+    """The widths of the dense layers before the code."""
+    latent: Units = 10
+    """The width of the code."""
+
+    def check_data(self, x: Any) -> None:
+        """The rows have to be images."""
+        as_image(x.shape[1:])
+
+    def build(self, context: Context) -> Any:
+        """Create the layers."""
+        from deepcluster_plugins.conv.layers import Convolutions
+
+        return Convolutions(self, context)
+
+
+class ConvMirror(Mirror):
+    """A 'conv' encoder in reverse, with transposed convolutions. It returns exactly the rows' shape."""
+
+    name = "conv_mirror"
+    provides = Mirror.provides - {"dense_layers"}
+
+    def needs(self) -> list[Need]:
+        """It copies the encoder's shapes."""
+        return [Need("encoder", "convolutions", "mirrors the convolutions of the encoder")]
+
+    def build(self, context: Context) -> Any:
+        """Create the layers."""
+        from deepcluster_plugins.conv.layers import Deconvolutions
+
+        return Deconvolutions(context.model.encoder, self.output, context)
+
+
+@hookimpl
+def deepcluster_components() -> list[type[Spec]]:
+    return [Conv, ConvMirror]

@@ -1,0 +1,72 @@
+"""The Keras side of the convolutional autoencoder."""
+
+from typing import TYPE_CHECKING, Any
+
+import keras
+from keras import ops
+
+from deepcluster_core import Context, Tensor
+from deepcluster_plugins.layout import as_image
+from deepcluster_plugins.mlp.layers import DenseStack
+
+if TYPE_CHECKING:
+    from deepcluster_plugins.conv import Conv
+
+
+def _halving(kind: Any, depth: int, shape: tuple[int, ...], filters: int, context: Context) -> Any:
+    start = keras.initializers.GlorotUniform(context.seed())
+    layer = kind(filters, 3 if depth else 5, 2, "same", data_format="channels_last", kernel_initializer=start)
+    layer.build((None, *shape))
+    return layer
+
+
+class Convolutions(keras.Layer):
+    """`shapes` has the image's shape, and then each convolution's output."""
+
+    def __init__(self, spec: "Conv", context: Context) -> None:
+        super().__init__()
+        shapes, self.convolutions = [as_image(context.row_shape)], []
+        for depth, filters in enumerate(spec.filters):
+            self.convolutions.append(_halving(keras.layers.Conv2D, depth, shapes[-1], filters, context))
+            shapes.append(self.convolutions[-1].compute_output_shape((None, *shapes[-1]))[1:])
+        self.shapes, self.hidden = tuple(shapes), tuple(spec.hidden)
+        activations = ["relu"] * len(spec.hidden) + ["linear"]
+        self.dense = DenseStack(shapes[-1], spec.hidden, (spec.latent,), activations, context)
+        self.built = True
+
+    def call(self, x: Tensor, training: bool = False) -> Tensor:
+        """Return the codes."""
+        x = ops.reshape(x, (-1, *self.shapes[0]))
+        for convolution in self.convolutions:
+            x = ops.relu(convolution(x))
+        return self.dense(x)
+
+    def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
+        """Spare Keras a trial call."""
+        return self.dense.compute_output_shape(input_shape)
+
+
+class Deconvolutions(keras.Layer):
+    """Each transposed convolution doubles the image, which is then cut to the size that the encoder saw there."""
+
+    def __init__(self, encoder: Convolutions, output: str, context: Context) -> None:
+        super().__init__()
+        shapes, hidden = tuple(map(tuple, encoder.shapes)), encoder.hidden[::-1]
+        self.row_shape, self.activation, self.shapes = context.row_shape, output, shapes
+        self.dense = DenseStack((context.code_size,), hidden, shapes[-1], ["relu"] * len(hidden) + ["linear"], context)
+        self.convolutions = [
+            _halving(keras.layers.Conv2DTranspose, depth, shapes[depth + 1], shapes[depth][2], context)
+            for depth in range(len(shapes) - 1)
+        ]
+        self.built = True
+
+    def logits(self, z: Tensor, training: bool = False) -> Tensor:
+        """Return the output before its activation."""
+        x = self.dense(z)
+        for convolution, (height, width, _) in reversed(list(zip(self.convolutions, self.shapes, strict=False))):
+            x = convolution(ops.relu(x))[:, :height, :width]
+        return ops.reshape(x, (-1, *self.row_shape))
+
+    def call(self, z: Tensor, training: bool = False) -> Tensor:
+        """Return the rows."""
+        return keras.activations.get(self.activation)(self.logits(z))

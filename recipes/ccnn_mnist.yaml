@@ -1,0 +1,26 @@
+# Cluster classification in the style of CCNN (Hsu and Lin, 2018) on MNIST.
+#   dcluster run recipes/ccnn_mnist.yaml
+# A head learns the clusters of the rows nearest to their centroids, which follow the codes from before each step.
+# Unlike CCNN it starts from an autoencoder, and goes on reconstructing.
+version: 1
+data: mnist
+clusters: 10
+precision: mixed
+preprocess: [unit_range]
+model:
+  encoder: {use: mlp, hidden: [500, 500, 2000], latent: 10}
+  decoder: {use: mirror, output: sigmoid}
+  prior: centroids
+  head: softmax
+assign: prior
+stages:
+  pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.35}
+  cluster:
+    init: [prior]
+    epochs: 5
+    min_steps: 500
+    augment: [{use: mask, rate: 0.35}]
+    updates:
+      classifier: {train: [encoder, decoder, head], losses: {reconstruction: {log: true}, cluster_classification: 0.3}}
+      means: online_kmeans
+evaluate: [hungarian, decoded_centroids, code_space]

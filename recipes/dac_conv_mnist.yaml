@@ -1,0 +1,24 @@
+# DAC on MNIST with a convolutional autoencoder, which the DAC paper names as a next step.
+#   dcluster run recipes/dac_conv_mnist.yaml
+# It is dac_mnist.yaml with another encoder and decoder, and a shorter schedule.
+version: 1
+data: mnist
+clusters: 10
+preprocess: [unit_range]
+model:
+  encoder: {use: conv, filters: [16, 32, 64], hidden: [256], latent: 10}
+  decoder: {use: conv_mirror, output: sigmoid}
+  prior: {use: gmm, covariance: full, floor: 0.02}
+  adversary: {use: discriminator, hidden: [100, 10]}
+stages:
+  pretrain: {use: autoencoder, epochs: 10, min_steps: 2000, batch_size: 128, noise: 0.35, learning_rate: 3e-3}
+  cluster:
+    init: [prior, adversary]
+    epochs: 4
+    min_steps: 500
+    augment: [{use: mask, rate: 0.35}]
+    updates:
+      autoencoder: {train: [encoder, decoder], losses: {reconstruction: {log: true}, fool: 1}}
+      mixture: online_em
+      discriminator: {train: [adversary], losses: {discriminate: 1}, momentum: 0.5, schedule: constant}
+evaluate: [hungarian, decoded_centroids, code_space]

@@ -1,0 +1,23 @@
+# The Deep Clustering Network (Yang, Fu, Sidiropoulos and Hong, 2017) on MNIST: reconstruction and k-means.
+#   dcluster run recipes/dcn_mnist.yaml
+# The two alternating updates are the paper's. The rest departs from it as idec_mnist.yaml does.
+version: 1
+data: mnist
+clusters: 10
+precision: mixed
+preprocess: [unit_range]
+model:
+  encoder: {use: mlp, hidden: [500, 500, 2000], latent: 10}
+  decoder: {use: mirror, output: sigmoid}
+  prior: centroids
+stages:
+  pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.35}
+  cluster:
+    init: [prior]
+    epochs: 5
+    min_steps: 500
+    augment: [{use: mask, rate: 0.35}]
+    updates:
+      autoencoder: {train: [encoder, decoder], losses: {reconstruction: {log: true}, kmeans: 0.3}}
+      means: {use: online_kmeans, fresh_codes: true}
+evaluate: [hungarian, decoded_centroids, code_space]

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_blobs
+from sklearn.neighbors import NearestNeighbors
+
+from deepcluster_plugins.neighbours import EXACT_ROWS, nearest
+
+
+@pytest.mark.parametrize(("rows", "recall"), [(300, 0.999), (EXACT_ROWS + 2_000, 0.97)])
+def test_the_neighbours_are_scikit_learns(rows, recall):
+    points = make_blobs(rows, n_features=8, centers=10, random_state=0)[0].astype("f4") + 1_000
+    distances, indices = nearest(points, 5, np.random.default_rng(0))
+    exact, theirs = NearestNeighbors(n_neighbors=5).fit(points.astype(float)).kneighbors()
+    assert np.mean(indices == theirs) >= recall
+    np.testing.assert_allclose(distances[indices == theirs], exact[indices == theirs] ** 2, atol=1e-3)
+
+
+def test_a_row_with_many_copies_is_not_its_own_neighbour():
+    indices = nearest(np.ones((30, 2)), 3, np.random.default_rng(0))[1]
+    assert indices.min() >= 0 and (indices != np.arange(30)[:, None]).all()
