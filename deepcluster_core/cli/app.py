@@ -1,5 +1,6 @@
 """The verbs, and what they share: `--debug`, messages and exit statuses."""
 
+import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
@@ -8,14 +9,14 @@ from typing import Annotated, Any
 
 import typer
 
-from deepcluster_core.cli import copy, listing, predict, run, show, sweep, validate
+from deepcluster_core.cli import copy, fit, listing, predict, run, show, sweep, validate
 from deepcluster_core.cli.console import complain, route_logging
 from deepcluster_core.errors import InputError, RunError, describe
 
 Debug = Annotated[bool, typer.Option("--debug", help="Show the traceback of an error, and libraries' warnings.")]
 
 app = typer.Typer(
-    help="Deep clustering from composable parts. Start with: dcluster run dac_digits",
+    help="Deep clustering from composable parts. Start with: dcluster fit FILE -k 5",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -38,12 +39,18 @@ def _before_the_verb(context: typer.Context, debug: Debug = False, version: Vers
 
 
 def _guarded(verb: Callable[..., None]) -> Callable[..., None]:
+    """Make a command of a verb. A parameter that is a dataclass stands for its fields."""
+    parameters = inspect.signature(verb).parameters
+    groups = {name: one.annotation for name, one in parameters.items() if dataclasses.is_dataclass(one.annotation)}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
     @functools.wraps(verb)
     def command(context: typer.Context, debug: bool, **arguments: Any) -> None:
         debug = debug or context.obj
         route_logging(debug)
         try:
-            verb(**arguments)
+            grouped = {name: groups[name](**{key: arguments.pop(key) for key in fields[name]}) for name in groups}
+            verb(**arguments, **grouped)
         except KeyboardInterrupt:
             complain("Interrupted.")
             raise typer.Exit(130) from None
@@ -55,13 +62,16 @@ def _guarded(verb: Callable[..., None]) -> Callable[..., None]:
             raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
 
     keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
-    shared = [keyword("context", annotation=typer.Context), keyword("debug", default=False, annotation=Debug)]
-    command.__signature__ = inspect.Signature([*inspect.signature(verb).parameters.values(), *shared])  # type: ignore[attr-defined]
-    command.__annotations__ = {**verb.__annotations__, "context": typer.Context, "debug": Debug}
+    own = [one for name in parameters for one in fields.get(name, {name: parameters[name]}).values()]
+    every = [keyword(one.name, default=one.default, annotation=one.annotation) for one in own]
+    every += [keyword("context", annotation=typer.Context), keyword("debug", default=False, annotation=Debug)]
+    command.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
+    command.__annotations__ = {one.name: one.annotation for one in every}
     return command
 
 
 VERBS: dict[str, Callable[..., None]] = {
+    "fit": fit.fit,
     "run": run.run,
     "predict": predict.predict,
     "sweep": sweep.sweep,

@@ -1,5 +1,7 @@
-"""The options that several verbs share."""
+"""The options that several verbs share. A verb that takes one of these classes gets its fields as options."""
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -10,33 +12,44 @@ RecipeName = Annotated[str, Argument(help="A recipe's file, or the name of an in
 Data = Annotated[
     str | None, Option(metavar="PATH", help="Data in place of the recipe's: a path, or a data set's name.")
 ]
-Clusters = Annotated[int | None, Option("--clusters", "-k", help="The number of clusters.")]
-Label = Annotated[str | None, Option(metavar="COLUMN", help="The column of labels: its name, or its position from 0.")]
-Id = Annotated[
-    str | None, Option("--id", metavar="COLUMN", help="The column of ids: its name, or its position from 0.")
+Jobs = Annotated[
+    int | None, Option(min=1, help="Repeats at a time. They share the cores. Default: one per core, up to 4.")
 ]
-Seed = Annotated[int | None, Option(help="The seed of everything random.")]
-Repeats = Annotated[int | None, Option(help="Train this many times from different weights, and combine the results.")]
-Settings = Annotated[
-    list[str] | None, Option("--set", metavar="KEY.PATH=VALUE", help="Change a recipe key. Repeatable.")
-]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The folder to write. Default: a new one under runs/.")]
+BY_NAME_OR_PLACE = "its name, or its position from 0."
 
 
-def column_overrides(label: str | None, id_column: str | None, prefix: str = "") -> list[Override]:
-    """Turn `--label` and `--id` into options of the source."""
-    given = {key: value for key, value in {"label": label, "id": id_column}.items() if value is not None}
+@dataclass(frozen=True)
+class Roles:
+    """The columns that are not features."""
+
+    label: Annotated[str | None, Option(metavar="COLUMN", help=f"The column of labels: {BY_NAME_OR_PLACE}")] = None
+    id: Annotated[str | None, Option(metavar="COLUMN", help=f"The column of ids: {BY_NAME_OR_PLACE}")] = None
+    set: Annotated[list[str] | None, Option(metavar="KEY.PATH=VALUE", help="Change a recipe key. Repeatable.")] = None
+
+    def overrides(self) -> list[Override]:
+        """Return the changes to the recipe."""
+        return [*map(Override.parse, self.set or ()), *_given("data.", label=self.label, id=self.id)]
+
+
+@dataclass(frozen=True)
+class Changes(Roles):
+    """What a command line may change in a recipe."""
+
+    clusters: Annotated[
+        str | None, Option("--clusters", "-k", metavar="K", help="The number of clusters, or 'auto'.")
+    ] = None
+    seed: Annotated[int | None, Option(help="The seed of everything random.")] = None
+    repeats: Annotated[int | None, Option(help="Train this many times from different weights, and vote.")] = None
+
+    def overrides(self) -> list[Override]:
+        """Return the changes to the recipe."""
+        return [*super().overrides(), *_given("", clusters=self.clusters, seed=self.seed, repeats=self.repeats)]
+
+
+def _given(prefix: str, **values: str | int | None) -> list[Override]:
     return [
-        Override(prefix + key, int(value) if value.removeprefix("-").isdecimal() else value, f"--{key}")
-        for key, value in given.items()
-    ]
-
-
-def overrides(
-    label: str | None, id_column: str | None, settings: list[str] | None, **numbers: int | None
-) -> list[Override]:
-    """Turn the shared options into changes to the recipe."""
-    return [
-        *(Override.parse(text) for text in settings or ()),
-        *(Override(key, value, f"--{key}") for key, value in numbers.items() if value is not None),
-        *column_overrides(label, id_column, "data."),
+        Override(prefix + key, int(value) if str(value).removeprefix("-").isdecimal() else value, f"--{key}")
+        for key, value in values.items()
+        if value is not None
     ]

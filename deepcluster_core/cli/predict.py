@@ -15,10 +15,9 @@ def predict(
     data: Annotated[
         str, Argument(help="Raw data like the run's own: a path, or a data set's name.", show_default=False)
     ],
+    roles: options.Roles,
     out: Annotated[Path, Option(metavar="FILE", help="The CSV file to create.")] = Path("predictions.csv"),
-    label: options.Label = None,
-    id_column: options.Id = None,
 ) -> None:
     """Assign new rows with a saved run."""
-    rows = predict_file(run, data, out, options.column_overrides(label, id_column))
+    rows = predict_file(run, data, out, roles.overrides())
     output.print(f"Wrote {rows:,} row(s) to {out}", soft_wrap=True)

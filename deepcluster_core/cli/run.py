@@ -1,9 +1,6 @@
 """`dcluster run`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 from deepcluster_core.cli import options
 from deepcluster_core.cli.console import output, print_table
@@ -15,25 +12,13 @@ from deepcluster_core.runs.running import Finished, run_recipe
 
 def run(
     recipe: options.RecipeName,
+    changes: options.Changes,
     data: options.Data = None,
-    clusters: options.Clusters = None,
-    label: options.Label = None,
-    id_column: options.Id = None,
-    seed: options.Seed = None,
-    repeats: options.Repeats = None,
-    settings: options.Settings = None,
-    jobs: Annotated[
-        int | None, Option(min=1, help="Repeats at a time. They share the cores. Default: one per core, up to 4.")
-    ] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="The run folder. Default: a new one under runs/.")] = None,
+    jobs: options.Jobs = None,
+    out: options.Out = None,
 ) -> None:
-    """Train a recipe, and write the assignments, scores, figures and model to a run folder."""
-    loaded = load_recipe(
-        recipe,
-        installed(),
-        data,
-        options.overrides(label, id_column, settings, clusters=clusters, seed=seed, repeats=repeats),
-    )
+    """Train a recipe, and write the assignments, scores, report and model to a run folder."""
+    loaded = load_recipe(recipe, installed(), data, changes.overrides())
     with watching(live=loaded.repeats == 1) as watch:
         finished = run_recipe(loaded, installed(), out, Path(recipe).stem, watch, jobs)
     _print_summary(finished)
@@ -47,6 +32,7 @@ def _print_summary(finished: Finished) -> None:
     if spreads := finished.metrics.get("over_repeats"):
         print_table(["over the repeats", "median", "min", "max"], ([name, *spreads[name].values()] for name in spreads))
     counts = {key: value for key, value in finished.metrics.items() if key.endswith(("_asked", "_used"))}
-    places = {name: finished.folder / name for name in ("assignments.csv", "metrics.json", "figures", "model")}
+    paths = (finished.folder / name for name in ("assignments.csv", "report.html", "metrics.json", "model"))
+    places = {path.name: path for path in paths if path.exists()}
     print_table(["result", "value"], (finished.headline | counts | places).items())
     output.print(f"The run is in {finished.folder}", soft_wrap=True)

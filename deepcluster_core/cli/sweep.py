@@ -1,6 +1,5 @@
 """`dcluster sweep`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -15,6 +14,7 @@ from deepcluster_core.runs.sweeping import run_sweep
 
 def sweep(
     recipe: options.RecipeName,
+    changes: options.Changes,
     grid: Annotated[
         list[str] | None, Option(metavar="KEY.PATH=A,B", help="Values to try for a key. Repeatable.")
     ] = None,
@@ -23,20 +23,11 @@ def sweep(
     ] = None,
     jobs: Annotated[int, Option(min=1, help="Runs at a time. They share the cores.")] = 1,
     data: options.Data = None,
-    clusters: options.Clusters = None,
-    label: options.Label = None,
-    id_column: options.Id = None,
-    seed: options.Seed = None,
-    repeats: options.Repeats = None,
-    settings: options.Settings = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The sweep's folder. Default: a new one under runs/.")
-    ] = None,
+    out: options.Out = None,
 ) -> None:
     """Run a recipe with many settings, and compare the runs in sweep.csv."""
     chosen = variants(grid or (), installed().cases(cases) if cases else None)
-    shared = options.overrides(label, id_column, settings, clusters=clusters, seed=seed, repeats=repeats)
-    folder, lines = run_sweep(recipe, data, shared, chosen, out, jobs)
+    folder, lines = run_sweep(recipe, data, changes.overrides(), chosen, out, jobs)
     columns = [
         key for key in dict.fromkeys(key for line in lines for key in line) if key not in {"error", "nmi", "ari"}
     ]

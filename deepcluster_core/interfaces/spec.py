@@ -38,9 +38,15 @@ class Spec(Options):
     supervised: ClassVar[bool] = False
     """It reads training labels, so only a recipe with a `split` may use it."""
 
+    standard_for: ClassVar[str | None] = None
+    """The role in which it joins a recipe without being listed. Evaluators and transforms name their roles."""
+
     def needs(self) -> list[Need]:
         """Return the parts that this component uses."""
         return []
+
+    def check_ready(self) -> None:
+        """Raise `InputError` before any data is read if something that this component needs is not installed."""
 
     def check_data(self, x: Any) -> None:
         """Raise `InputError` before training if the preprocessed rows do not suit this component."""

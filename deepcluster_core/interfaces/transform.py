@@ -1,10 +1,11 @@
 """Changes to rows: fitted preprocessing, which is saved with the run, and random augmentation."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from deepcluster_core.data.rows import Form, Rows
 from deepcluster_core.interfaces.spec import Spec, Tensor
 
 State = dict[str, np.ndarray]
@@ -15,17 +16,27 @@ class Transform(Spec):
 
     kind = "transform"
 
+    reads: ClassVar[frozenset[Form]] = frozenset()
+    """With "sparse" or "table", it gets rows of that form as they are. Otherwise it gets an array.
+
+    The transform whose `standard_for` is "table" goes first wherever a table meets one that does not read tables.
+    """
+
     @abstractmethod
-    def fit(self, x: np.ndarray, labels: np.ndarray | None) -> State:
+    def fit(self, x: Rows, labels: np.ndarray | None) -> State:
         """Learn from the training rows. A supervised transform gets the labelled ones, and their labels."""
 
     @abstractmethod
-    def apply(self, x: np.ndarray, state: State) -> np.ndarray:
-        """Transform a chunk of float64 rows. A row's result must not depend on the other rows."""
+    def apply(self, x: Rows, state: State) -> np.ndarray:
+        """Transform a chunk of rows, whose numbers are float64. A row's result must not depend on the other rows."""
 
-    @abstractmethod
     def restore(self, x: np.ndarray, state: State) -> np.ndarray:
         """Undo `apply` as far as possible, for pictures."""
+        return x
+
+    def describe(self, state: State) -> dict[str, str]:
+        """Say what is done with each column, for the terminal, `metrics.json` and the report."""
+        return {}
 
 
 class Augmentation(Spec):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from deepcluster_core.errors import suggest
+from deepcluster_core.interfaces.evaluator import Combiner, Counter
 from deepcluster_core.interfaces.model import candidates
 from deepcluster_core.interfaces.options import Location
 from deepcluster_core.interfaces.parts import Part
@@ -37,14 +38,16 @@ def problems(recipe: Recipe, registry: Registry) -> list[tuple[Location, str]]:
 def _outline(recipe: Recipe) -> Problems:
     if (count := len(candidates(recipe.kinds, "encoder"))) != 1:
         yield ("model",), f"a model has exactly one encoder, not {count}."
-    if not recipe.split and (recipe.clusters or 0) < 2:
+    if not recipe.split and recipe.clusters in {None, 1}:
         yield ("clusters",), "a clustering needs a number of clusters, 2 or more. Give it here or with -k."
     if recipe.split and recipe.clusters and not candidates(recipe.kinds, "prior"):
         yield ("clusters",), "this classifier has no clusters: its labels decide the number of classes."
     if recipe.split and recipe.split.validation + recipe.split.test >= 1:
         yield ("split",), "validation and test leave no rows for training."
-    if recipe.repeats > 1 and len(recipe.combiners) != 1:
-        yield ("evaluate",), f"repeats need exactly one evaluator that combines them, not {len(recipe.combiners)}."
+    if recipe.repeats > 1 and (count := len(recipe.evaluators(Combiner))) != 1:
+        yield ("evaluate",), f"repeats need exactly one evaluator that combines them, not {count}."
+    if recipe.clusters == "auto" and (count := len(recipe.evaluators(Counter))) != 1:
+        yield ("evaluate",), f"'clusters: auto' needs exactly one evaluator that counts them, not {count}."
     if not (choices := assigners(recipe)):
         yield ("model",), f"no part can give the result. Add a {'head' if recipe.split else 'prior or a head'}."
     elif recipe.assign not in choices:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, YAMLError
 
+from deepcluster_core.data.text import decode
 from deepcluster_core.errors import InputError
 from deepcluster_core.interfaces.options import Location
 
@@ -49,10 +49,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes, the limit for a recipe.")
-    text = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None:
-        raise InputError(f"{path} is not a text file.")
-    return str(text)
+    return decode(content, path)
 
 
 def parse(text: str, name: str) -> Document:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from deepcluster_core.errors import InputError
-from deepcluster_core.interfaces.evaluator import Evaluator
+from deepcluster_core.interfaces.evaluator import Combiner, Counter, Evaluator
 from deepcluster_core.interfaces.options import Options, not_a_mapping
 from deepcluster_core.interfaces.source import Source
 from deepcluster_core.recipe import checks
@@ -92,9 +92,18 @@ def _anchor_paths(recipe: dict[str, Any], folder: Path, registry: Registry) -> N
 
 def _filled_in(recipe: Recipe, registry: Registry) -> Recipe:
     choices, listed = checks.assigners(recipe), {evaluator.name for evaluator in recipe.evaluate}
-    roles = {recipe.task} | ({"repeats"} if recipe.repeats > 1 and not recipe.combiners else set())
+    roles = {
+        recipe.task: True,
+        "report": recipe.report,
+        "repeats": recipe.repeats > 1 and not recipe.evaluators(Combiner),
+        "auto": recipe.clusters == "auto" and not recipe.evaluators(Counter),
+    }
     standard = [
-        spec() for spec in registry.of_kind(Evaluator) if spec.standard_for in roles and spec.name not in listed
+        spec()
+        for role in roles
+        if roles[role]
+        for spec in registry.standard(Evaluator, role)
+        if spec.name not in listed
     ]
     assign = recipe.assign or (choices[0] if len(choices) == 1 else None)
     return recipe.model_copy(update={"assign": assign, "evaluate": [*standard, *recipe.evaluate]})

@@ -1,12 +1,12 @@
 """The keys of a recipe."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, field_validator
 
 from deepcluster_core.data.labels import MinusOne
-from deepcluster_core.interfaces.evaluator import Combiner, Evaluator
+from deepcluster_core.interfaces.evaluator import Evaluator
 from deepcluster_core.interfaces.options import Location, Options
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.source import Source
@@ -16,6 +16,7 @@ from deepcluster_core.interfaces.transform import Transform
 from deepcluster_core.training.specs import PlainStage
 
 VERSION = 1
+E = TypeVar("E", bound=Evaluator)
 
 
 class Split(Options):
@@ -33,6 +34,14 @@ class Split(Options):
     """Keep only this many training labels. The other training rows still serve pretraining."""
 
 
+class DataOnly(Options):
+    """A recipe's `data`, for reading rows before there is a recipe or without one."""
+
+    name = "command"
+
+    data: Source
+
+
 class Recipe(Options):
     """A method, its data and its settings. With a `split` it is a classifier, and otherwise a clustering."""
 
@@ -40,7 +49,7 @@ class Recipe(Options):
 
     version: Literal[1]
     data: Source | None = None
-    clusters: Annotated[int, Field(ge=1, le=1_000)] | None = None
+    clusters: Annotated[int, Field(ge=1, le=1_000)] | Literal["auto"] | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)
     repeats: int = Field(default=1, ge=1, le=100)
     precision: Literal["float32", "mixed"] = "float32"
@@ -51,6 +60,15 @@ class Recipe(Options):
     assign: str | None = None
     stages: dict[str, Pretrainer] = Field(min_length=1)
     evaluate: list[Evaluator] = []
+    report: bool = True
+
+    @field_validator("clusters", mode="wrap")
+    @classmethod
+    def _one_message(cls, value: Any, handler: Callable[[Any], Any]) -> Any:
+        try:
+            return handler(value)
+        except ValueError:
+            raise ValueError(f"should be a whole number up to 1,000, or 'auto', not {value!r}.") from None
 
     @field_validator("version", mode="before")
     @classmethod
@@ -69,10 +87,9 @@ class Recipe(Options):
         """Each part's kind."""
         return {name: part.kind for name, part in self.model.items()}
 
-    @property
-    def combiners(self) -> list[Combiner]:
-        """The evaluators that can make one result of the repeats."""
-        return [evaluator for evaluator in self.evaluate if isinstance(evaluator, Combiner)]
+    def evaluators(self, kind: type[E]) -> list[E]:
+        """Return the evaluators that can do more than score, such as combine repeats."""
+        return [evaluator for evaluator in self.evaluate if isinstance(evaluator, kind)]
 
     def components(self) -> Iterator[tuple[Location, Spec]]:
         """Yield every component but the source, with its place in the recipe."""

@@ -95,6 +95,10 @@ class Registry:
         specs = (entries[0].item for _, entries in sorted(self.components.items()))
         return [spec for spec in specs if issubclass(spec, base)]
 
+    def standard(self, base: type[S], role: str) -> list[type[S]]:
+        """Return the components of a kind that take a role without being listed."""
+        return [spec for spec in self.of_kind(base) if spec.standard_for == role]
+
     def reader(self, path: Path) -> type[FileSource]:
         """Return the source that reads a path."""
         sources = self.of_kind(FileSource)

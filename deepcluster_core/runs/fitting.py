@@ -68,12 +68,12 @@ class Fitting:
         return outcome
 
     def _engine(self) -> "Engine":
-        from deepcluster_core.training.engine import Engine, Rows
+        from deepcluster_core.training.engine import Engine, Examples
 
         data, validation = self.data, None
         if data.split is not None and data.labels is not None:
-            validation = Rows(data.x[data.split == VALIDATION], data.labels.numbers[data.split == VALIDATION])
-        training = Rows(data.x[data.training], data.training_labels)
+            validation = Examples(data.x[data.split == VALIDATION], data.labels.numbers[data.split == VALIDATION])
+        training = Examples(data.x[data.training], data.training_labels)
         return Engine(self.network, training, validation, self.record.seed, self._report)
 
     def _run(self, engine: "Engine", name: str, stage: Stage) -> None:

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from deepcluster_core.data.dataset import Dataset, largest_value
+from deepcluster_core.data.dataset import Dataset, Layout
+from deepcluster_core.data.rows import Rows, as_rows, dense, form_of, largest_value
 from deepcluster_core.errors import InputError
 from deepcluster_core.interfaces.evaluator import Combiner
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.transform import State
-from deepcluster_core.runs.preparing import Preprocessing
+from deepcluster_core.runs.preprocessing import Preprocessing
 from deepcluster_core.training.startup import load_keras
 
 if TYPE_CHECKING:
@@ -29,9 +30,11 @@ UNIT_SLACK = 8
 class Predictor:
     """Assigns raw rows. A run's own assignments come from here too, so the two always agree."""
 
-    input_shape: tuple[int, ...]
-    input_size: float
-    """The largest absolute value in the training data."""
+    layout: Layout
+    input_size: float | None
+    """The largest absolute value in the training data, unless that was a table."""
+    row_shape: tuple[int, ...]
+    """The shape of one preprocessed row."""
     preprocessing: Preprocessing
     parts: Mapping[str, Part]
     assign: str
@@ -79,19 +82,36 @@ class Predictor:
         from deepcluster_core.training.building import build_model
         from deepcluster_core.training.inference import Network
 
-        row_shape = self.preprocessing.apply(np.zeros((1, *self.input_shape))).shape[1:]
         outputs = len(self.classes) if self.classes else self.clusters
-        return Network(build_model(self.parts, row_shape, self.clusters, outputs, seed, self.mixed), self.assign)
+        return Network(build_model(self.parts, self.row_shape, self.clusters, outputs, seed, self.mixed), self.assign)
 
     def _preprocessed(self, x: Any) -> np.ndarray:
-        rows = Dataset(np.asarray(x.toarray() if hasattr(x, "toarray") else x)).x
-        if not _same_layout(rows.shape[1:], self.input_shape):
-            raise InputError(f"The run was trained on rows of the shape {self.input_shape}, not {rows.shape[1:]}.")
+        rows = Dataset(as_rows(x)).x
+        return self.preprocessing.apply(self._as_table(rows) if self.input_size is None else self._as_numbers(rows))
+
+    def _as_table(self, rows: Rows) -> Rows:
+        """A table's columns are matched by name, later. An array's can only be in the training table's order."""
+        if form_of(rows) == "table":
+            return rows
+        from pandas import DataFrame
+
+        self._check_shape(rows)
+        return DataFrame(dense(rows).reshape(rows.shape[0], -1), columns=list(self.layout.columns or ()))
+
+    def _as_numbers(self, rows: Rows) -> Rows:
+        assert self.input_size is not None
+        self._check_shape(rows)
+        if form_of(rows) == "table" or rows.shape[1:] != self.layout.shape:
+            rows = Dataset(dense(rows).reshape(-1, *self.layout.shape)).x
         if not self.input_size / UNIT_SLACK <= (size := largest_value(rows)) <= self.input_size * UNIT_SLACK:
             log.warning(
                 f"These values reach {size:.4g}, and the training data's {self.input_size:.4g}. Are the units the same?"
             )
-        return self.preprocessing.apply(rows.reshape(-1, *self.input_shape))
+        return rows
+
+    def _check_shape(self, rows: Rows) -> None:
+        if not _same_layout(rows.shape[1:], self.layout.shape):
+            raise InputError(f"The run was trained on rows of the shape {self.layout.shape}, not {rows.shape[1:]}.")
 
 
 def _same_layout(*shapes: tuple[int, ...]) -> bool:

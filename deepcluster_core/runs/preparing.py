@@ -1,51 +1,33 @@
 """Everything between a recipe and training: load, split, preprocess, and refuse data that does not suit."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from deepcluster_core.data.dataset import Dataset, count_distinct, map_chunks
+from deepcluster_core.data.dataset import Dataset, Layout
 from deepcluster_core.data.labels import UNLABELLED, Labels
+from deepcluster_core.data.rows import count_distinct, form_of
 from deepcluster_core.data.splits import TRAIN, keep_labels, split_rows
 from deepcluster_core.errors import InputError
+from deepcluster_core.interfaces.evaluator import Counter
+from deepcluster_core.interfaces.section import Section
 from deepcluster_core.interfaces.source import FileSource, Source
-from deepcluster_core.interfaces.transform import State, Transform
+from deepcluster_core.interfaces.transform import Transform
 from deepcluster_core.randomness import random_stream
 from deepcluster_core.recipe.schema import Recipe, Split
+from deepcluster_core.registry.catalogue import Registry
+from deepcluster_core.runs.preprocessing import Preprocessing
+from deepcluster_core.training.startup import choose_backend
 
 log = logging.getLogger("deepcluster")
-
-
-@dataclass(frozen=True)
-class Preprocessing:
-    """Fitted transforms, in order."""
-
-    steps: Sequence[tuple[Transform, State]]
-
-    def apply(self, x: np.ndarray) -> np.ndarray:
-        """Return the float32 rows that the encoder reads."""
-        return map_chunks(self._apply, x)
-
-    def _apply(self, x: np.ndarray) -> np.ndarray:
-        for transform, state in self.steps:
-            x = transform.apply(x, state)
-        return x
-
-    def restore(self, x: np.ndarray) -> np.ndarray:
-        """Map preprocessed rows back to the data's own shape and units."""
-        for transform, state in reversed(self.steps):
-            x = transform.restore(x, state)
-        return x
 
 
 @dataclass(frozen=True)
 class Prepared:
     """A data set, ready for training."""
 
-    dataset: Dataset
     x: np.ndarray
     preprocessing: Preprocessing
     clusters: int
@@ -55,32 +37,52 @@ class Prepared:
     """Selects the training rows."""
     training_labels: np.ndarray | None
     """The only labels that training may see. A clustering has none."""
+    sections: list[Section]
+    """The evidence for the number of clusters, if that was chosen."""
 
 
-def load(source: Source | None, row_shape: tuple[int, ...] | None = None) -> Dataset:
+def check_ready(recipe: Recipe) -> None:
+    """Refuse, before any data is read, a recipe that needs what is not installed."""
+    choose_backend()
+    for _, component in recipe.components():
+        component.check_ready()
+
+
+def load(source: Source | None, expected: Layout | None = None) -> Dataset:
     """Load a source, once it is clear that there is something to load."""
     if source is None or (isinstance(source, FileSource) and source.path is None):
         raise InputError("This recipe names no data. Give it some with --data PATH.")
     if isinstance(source, FileSource) and not Path(str(source.path)).exists():
         raise InputError(f"{source.path} does not exist.")
-    return source.load(row_shape)
+    return source.load(expected)
 
 
-def prepare(recipe: Recipe) -> Prepared:
-    """Load the recipe's data, and fit its preprocessing on the training rows alone."""
-    dataset = load(recipe.data)
+def adapted(recipe: Recipe, dataset: Dataset, registry: Registry) -> Recipe:
+    """Return the recipe, with a first step that makes numbers of a table if it needs one."""
+    if form_of(dataset.x) != "table" or any("table" in first.reads for first in recipe.preprocess[:1]):
+        return recipe
+    first = [spec() for spec in registry.standard(Transform, "table")[:1]]
+    return recipe.model_copy(update={"preprocess": [*first, *recipe.preprocess]})
+
+
+def prepare(recipe: Recipe, dataset: Dataset) -> Prepared:
+    """Fit the preprocessing on the training rows alone, and refuse data that does not suit the components."""
+    log.info(f"Data: {dataset.x.shape[0]:,} rows of {' x '.join(map(str, dataset.x.shape[1:]))}")
     labels = _labels(dataset, recipe)
     split, known = _divide(recipe.split, dataset, labels, recipe.seed) if recipe.split else (None, None)
-    training = slice(None) if split is None else np.flatnonzero(split == TRAIN)
-    preprocessing = _fit(recipe.preprocess, dataset.x[training], known)
-    x = preprocessing.apply(dataset.x)
+    training = slice(None) if split is None else split == TRAIN
+    preprocessing, x = Preprocessing.fit(recipe.preprocess, dataset.x, training, known)
 
-    clusters = recipe.clusters or len(labels.names if labels else ())
+    clusters = 2 if recipe.clusters == "auto" else recipe.clusters or len(labels.names if labels else ())
     if (distinct := count_distinct(x[training], clusters)) < clusters:
         raise InputError(f"{clusters} clusters or classes cannot come from {distinct} distinct row(s).")
     for _, component in recipe.components():
         component.check_data(x)
-    return Prepared(dataset, x, preprocessing, clusters, labels, split, training, known)
+    sections = []
+    if recipe.clusters == "auto":
+        clusters, evidence = recipe.evaluators(Counter)[0].count(x[training], random_stream(recipe.seed, "count"))
+        sections.append(evidence)
+    return Prepared(x, preprocessing, clusters, labels, split, training, known, sections)
 
 
 def _labels(dataset: Dataset, recipe: Recipe) -> Labels | None:
@@ -112,15 +114,3 @@ def _divide(spec: Split, dataset: Dataset, labels: Labels | None, seed: int) -> 
     counts = ", ".join(f"{count:,} {name}" for name, count in zip(*np.unique(split, return_counts=True), strict=True))
     log.info(f"Split: {counts}; {np.sum(known != UNLABELLED):,} training rows have a label")
     return split, known
-
-
-def _fit(transforms: Sequence[Transform], x: np.ndarray, labels: np.ndarray | None) -> Preprocessing:
-    steps: list[tuple[Transform, State]] = []
-    for transform in transforms:
-        rows = Preprocessing(steps).apply(x) if steps else x
-        if transform.supervised and labels is not None:
-            state = transform.fit(rows[labels != UNLABELLED], labels[labels != UNLABELLED])
-        else:
-            state = transform.fit(rows, None)
-        steps.append((transform, state))
-    return Preprocessing(steps)

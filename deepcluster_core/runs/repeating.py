@@ -5,19 +5,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from deepcluster_core.data.dataset import largest_value
+from deepcluster_core.data.dataset import Dataset
+from deepcluster_core.data.rows import largest_value
 from deepcluster_core.errors import RunError
-from deepcluster_core.interfaces.evaluator import Outcome
+from deepcluster_core.interfaces.evaluator import Combiner, Outcome
+from deepcluster_core.interfaces.section import Section
 from deepcluster_core.randomness import repeat_seeds
 from deepcluster_core.recipe.schema import Recipe, plain
 from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.runs.borrowing import borrowed_weights
 from deepcluster_core.runs.fitting import Fitting, Record, Watch
 from deepcluster_core.runs.predictor import Predictor
-from deepcluster_core.runs.preparing import Prepared
+from deepcluster_core.runs.preparing import Prepared, adapted, prepare
 from deepcluster_core.runs.saving import Weights
 from deepcluster_core.runs.scoring import check_result, outcome_of, scalars, scores_of, spreads
 from deepcluster_core.training.progress import Position
+from deepcluster_core.training.startup import choose_backend, load_keras
 
 log = logging.getLogger("deepcluster")
 
@@ -28,8 +31,12 @@ DEFAULT_JOBS = 4  # each worker holds a backend and a copy of the rows
 class Trained:
     """A finished training, before anything is written."""
 
+    recipe: Recipe
+    dataset: Dataset
     predictor: Predictor
     outcome: Outcome
+    history: list[dict[str, Any]]
+    sections: list[Section]
     facts: dict[str, Any]
     """The stages and the repeats, for `metrics.json`."""
     earlier: dict[str, list[Weights]]
@@ -37,14 +44,17 @@ class Trained:
 
 
 class Training:
-    """Creating one builds the parts and reads any earlier run, which are the last checks of the input."""
+    """Creating one prepares the data, builds the parts and reads any earlier run: the last checks of the input."""
 
-    def __init__(self, recipe: Recipe, data: Prepared, registry: Registry) -> None:
-        self.recipe, self.data = recipe, data
+    def __init__(self, recipe: Recipe, dataset: Dataset, registry: Registry) -> None:
+        self.recipe = recipe = adapted(recipe, dataset, registry)
+        self.dataset, self.data = dataset, (data := prepare(recipe, dataset))
+        log.info(f"Device: {load_keras()}, through {choose_backend()}")
         self.records = [Record(seed) for seed in repeat_seeds(recipe.seed, recipe.repeats)]
         self.predictor = Predictor(
-            input_shape=data.dataset.x.shape[1:],
-            input_size=largest_value(data.dataset.x),
+            layout=dataset.layout,
+            input_size=None if dataset.layout.columns else largest_value(dataset.x),
+            row_shape=data.x.shape[1:],
             preprocessing=data.preprocessing,
             parts=recipe.model,
             assign=str(recipe.assign),
@@ -70,7 +80,7 @@ class Training:
             return self._combined()
         network, record = self.predictor.networks[0], self.records[0]
         outcome = Fitting(self.recipe, self.data, network, record, watch).train(self.borrowed[0])
-        return Trained(self.predictor, outcome, {"stages": record.stages}, _earlier([record]))
+        return self._trained(self.predictor, outcome, [record])
 
     def _in_workers(self, watch: Watch, jobs: int | None) -> None:
         from joblib import Parallel, cpu_count, delayed
@@ -90,7 +100,7 @@ class Training:
                 raise RunError(f"{len(errors)} of the {len(self.records)} repeats failed. {errors[0]}")
 
     def _combined(self) -> Trained:
-        recipe, combiner = self.recipe, self.recipe.combiners[0]
+        recipe, combiner = self.recipe, self.recipe.evaluators(Combiner)[0]
         kept = [record for record in self.records if not record.error]
         predictor = replace(self.predictor, seeds=[record.seed for record in kept])
         for network, record in zip(predictor.networks, kept, strict=True):
@@ -106,8 +116,12 @@ class Training:
             {"seed": one.seed, **scores.get(one.seed, {"error": one.error}), "stages": one.stages}
             for one in self.records
         ]
-        facts = {"stages": kept[0].stages, "over_repeats": spreads(list(scores.values())), "repeats": repeats}
-        return Trained(predictor, consensus, facts, _earlier(kept))
+        return self._trained(predictor, consensus, kept, over_repeats=spreads(list(scores.values())), repeats=repeats)
+
+    def _trained(self, predictor: Predictor, outcome: Outcome, kept: list[Record], **facts: Any) -> Trained:
+        earlier = {stage: [record.weights[stage] for record in kept] for stage in list(kept[0].weights)[:-1]}
+        facts = {"stages": kept[0].stages, **facts}
+        return Trained(self.recipe, self.dataset, predictor, outcome, self.history, self.data.sections, facts, earlier)
 
 
 def _attempt(
@@ -129,7 +143,3 @@ def _attempt(
     except RunError as error:
         record.error = str(error)
     return record
-
-
-def _earlier(records: list[Record]) -> dict[str, list[Weights]]:
-    return {stage: [record.weights[stage] for record in records] for stage in list(records[0].weights)[:-1]}

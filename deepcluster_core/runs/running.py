@@ -1,9 +1,11 @@
 """`dcluster run`: from a recipe to a finished run folder."""
 
+import contextlib
 import json
 import logging
 import platform
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib.metadata import distributions
 from pathlib import Path
@@ -13,13 +15,15 @@ import numpy as np
 
 from deepcluster_core.errors import describe
 from deepcluster_core.interfaces.evaluator import Outcome
+from deepcluster_core.interfaces.section import Section
 from deepcluster_core.recipe.document import dump
 from deepcluster_core.recipe.schema import Recipe, plain
 from deepcluster_core.registry.catalogue import Registry
+from deepcluster_core.report.page import render
 from deepcluster_core.runs import files
 from deepcluster_core.runs.fitting import Watch
-from deepcluster_core.runs.preparing import prepare
-from deepcluster_core.runs.repeating import Training
+from deepcluster_core.runs.preparing import check_ready, load
+from deepcluster_core.runs.repeating import Trained, Training
 from deepcluster_core.runs.saving import save_model
 from deepcluster_core.runs.scoring import scalars, scores_of, usage
 from deepcluster_core.training.startup import choose_backend, load_keras
@@ -48,63 +52,100 @@ def run_recipe(
     """Train, evaluate and save. Wrong input is refused before the folder exists."""
     started = time.perf_counter()
     files.check_unused(out)
-    backend = choose_backend()
-    data = prepare(recipe)
-    shape = " x ".join(map(str, data.dataset.x.shape[1:]))
-    log.info(f"Data: {len(data.x):,} rows of {shape}")
-    device = load_keras()
-    log.info(f"Device: {device}, through {backend}")
-    training = Training(recipe, data, registry)
+    check_ready(recipe)
+    with noted_warnings() as warnings:
+        training = Training(recipe, load(recipe.data), registry)
+        folder = start_folder(training.recipe, out, name)
+        try:
+            trained = training.run(watch, jobs)
+        finally:
+            files.write_records(folder / "history.csv", training.history)
+        return finish_folder(folder, trained, registry, started, warnings)
 
+
+def start_folder(recipe: Recipe, out: Path | None, name: str) -> Path:
+    """Create a run's folder, and claim it by writing the recipe."""
     folder = files.create_folder(out, name)
     with (folder / "recipe.yaml").open("x", encoding="utf-8") as file:  # "x": of two racing runs, one stops here
         file.write(dump(plain(recipe)))
-    try:
-        trained = training.run(watch, jobs)
-    finally:
-        files.write_records(folder / "history.csv", training.history)
+    return folder
 
-    outcome = trained.outcome
+
+def finish_folder(folder: Path, trained: Trained, registry: Registry, started: float, warnings: list[str]) -> Finished:
+    """Save the model, evaluate it, and write the results."""
+    recipe, outcome, dataset = trained.recipe, trained.outcome, trained.dataset
     save_model(trained.predictor, folder, registry, trained.earlier)
     np.save(folder / "embeddings.npy", outcome.codes)
-    scores = scores_of(recipe, outcome)
-    _draw(recipe, outcome, folder / "figures")
+    scores, counts = scores_of(recipe, outcome), usage(outcome)
+    sections, figures = _illustrate(recipe, replace(outcome, dataset=dataset), folder / "figures")
+    sections += trained.sections
     metrics = {
         "seconds": round(time.perf_counter() - started, 2),
         **scores,
-        **usage(outcome),
+        **counts,
+        **{key: value for section in sections for key, value in section.metrics.items()},
         **trained.facts,
-        "rows": len(data.x),
-        "skipped": list(data.dataset.skipped),
-        "data_hash": data.dataset.fingerprint(),
+        "rows": len(outcome.codes),
+        "columns": trained.predictor.preprocessing.describe(),
+        "skipped": list(dataset.skipped),
+        "warnings": warnings,
+        "data_hash": dataset.fingerprint(),
         "seed": recipe.seed,
-        "backend": backend,
-        "device": device,
-        "versions": _versions(recipe, registry, backend),
+        "backend": choose_backend(),
+        "device": load_keras(),
+        "versions": _versions(recipe, registry),
     }
+    classes = trained.predictor.classes
+    if recipe.report:
+        title = Path(getattr(recipe.data, "path", None) or getattr(recipe.data, "name", folder.name)).name
+        with files.whole_file(folder / "report.html") as file:
+            file.write(render(title, metrics, classes, sections, figures, trained.history, dump(plain(recipe))))
     # Both are written before either gets its name: only a finished run has them.
     with files.whole_file(folder / "metrics.json") as last, files.whole_file(folder / "assignments.csv") as file:
         json.dump(metrics, last, indent=2, default=lambda array: array.tolist())
         last.flush()
-        files.write_assignments(file, data.dataset.ids, outcome.probabilities, trained.predictor.classes, data.split)
+        files.write_assignments(file, dataset.ids, outcome.probabilities, classes, outcome.split)
     return Finished(folder, metrics, scalars(scores) | {"seconds": metrics["seconds"]})
 
 
-def _draw(recipe: Recipe, outcome: Outcome, folder: Path) -> None:
+@contextlib.contextmanager
+def noted_warnings() -> Iterator[list[str]]:
+    """Collect our warnings, so that they outlast the terminal."""
+    warnings: list[str] = []
+
+    def note(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING:
+            warnings.append(record.getMessage())
+        return True
+
+    log.addFilter(note)
+    try:
+        yield warnings
+    finally:
+        log.removeFilter(note)
+
+
+def _illustrate(recipe: Recipe, outcome: Outcome, folder: Path) -> tuple[list[Section], list[Path]]:
     folder.mkdir()
+    sections: list[Section] = []
+    figures = []
     for evaluator in recipe.evaluate:
+        own = replace(outcome, model=outcome.model.choosing(evaluator.using))
         try:
-            for name, figure in evaluator.figures(replace(outcome, model=outcome.model.choosing(evaluator.using))):
-                figure.savefig(folder / f"{name}.png")
+            for name, figure in evaluator.figures(own):
+                figure.savefig(path := folder / f"{name}.png")
+                figures.append(path)
+            sections += evaluator.sections(own)
         except OSError:
             raise
         except Exception as error:  # a picture is not worth the training that came before it
-            log.warning(f"'{evaluator.name}' could not draw its figure: {describe(error)}")
+            log.warning(f"'{evaluator.name}' could not add its figure or section: {describe(error)}")
+    return sections, figures
 
 
-def _versions(recipe: Recipe, registry: Registry, backend: str) -> dict[str, str]:
+def _versions(recipe: Recipe, registry: Registry) -> dict[str, str]:
     plugins = {registry.components[spec.name][0].package for _, spec in recipe.components()}
-    names = sorted({"deepcluster-core", "keras", "numpy", "scikit-learn", backend} | plugins)
+    names = sorted({"deepcluster-core", "keras", "numpy", "scikit-learn", choose_backend()} | plugins)
     return {"python": platform.python_version()} | {
         name: found.version for name in names for found in distributions(name=name)
     }

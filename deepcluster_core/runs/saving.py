@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from deepcluster_core.data.dataset import Layout
 from deepcluster_core.errors import InputError, describe
 from deepcluster_core.interfaces.evaluator import Combiner
 from deepcluster_core.interfaces.parts import Part
@@ -20,7 +21,7 @@ from deepcluster_core.recipe.loading import validated
 from deepcluster_core.recipe.schema import plain
 from deepcluster_core.registry.catalogue import Registry, installed
 from deepcluster_core.runs.predictor import Predictor
-from deepcluster_core.runs.preparing import Preprocessing
+from deepcluster_core.runs.preprocessing import Preprocessing
 
 FORMAT = 1
 S = TypeVar("S", bound=Spec)
@@ -35,7 +36,10 @@ def save_model(
     combiners = [predictor.consensus[0]] if predictor.consensus else []
     description = {
         "format": FORMAT,
-        "input_shape": predictor.input_shape,
+        "input_shape": predictor.layout.shape,
+        "columns": predictor.layout.columns,
+        "conventions": predictor.layout.conventions,
+        "row_shape": predictor.row_shape,
         "input_size": predictor.input_size,
         "source": predictor.source,
         "preprocess": [plain(transform) for transform in transforms],
@@ -106,10 +110,13 @@ class SavedModel:
             index, _, key = path.partition("/")
             states[int(index)][key] = array
         combiner = saved.get("combiner")
+        layout = Layout(tuple(saved["input_shape"]), saved.get("columns"), saved.get("conventions", {}))
+        preprocessing = Preprocessing(list(zip(transforms, states, strict=True)))
         return Predictor(
-            input_shape=tuple(saved["input_shape"]),
+            layout=layout,
+            row_shape=tuple(saved.get("row_shape") or preprocessing.apply(np.zeros((1, *layout.shape))).shape[1:]),
             input_size=saved["input_size"],
-            preprocessing=Preprocessing(list(zip(transforms, states, strict=True))),
+            preprocessing=preprocessing,
             parts={name: self._spec(Part, options) for name, options in saved["model"].items()},
             assign=saved["assign"],
             clusters=saved["clusters"],

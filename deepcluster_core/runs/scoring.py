@@ -22,9 +22,7 @@ def outcome_of(network: "Network", data: Prepared) -> Outcome:
     """Assign every row with a model as it stands."""
     codes = network.encode(data.x)
     probabilities = network.probabilities(codes)
-    return Outcome(
-        network.model, codes, probabilities, data.labels, data.split, data.x.shape[1:], data.preprocessing.restore
-    )
+    return Outcome(network.model, codes, probabilities, data.labels, data.split, data.x, data.preprocessing)
 
 
 def scores_of(recipe: Recipe, outcome: Outcome) -> dict[str, Any]:

@@ -15,9 +15,8 @@ from deepcluster_core.recipe.schema import Recipe, plain
 from deepcluster_core.recipe.variants import Variant
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs import files
-from deepcluster_core.runs.preparing import prepare
+from deepcluster_core.runs.preparing import adapted, check_ready, load, prepare
 from deepcluster_core.runs.running import run_recipe
-from deepcluster_core.training.startup import choose_backend
 
 log = logging.getLogger("deepcluster")
 
@@ -42,7 +41,6 @@ def run_sweep(
     if both := {o.key for o in shared} & {o.key for variant in variants for o in variant}:
         raise InputError(f"The sweep varies {', '.join(sorted(both))}, so the command line cannot also fix it.")
     recipes = [load_recipe(reference, installed(), data, [*shared, *variant]) for variant in variants]
-    choose_backend()
     _check_data(recipes)
     folder = files.create_folder(out, f"{Path(reference).stem}-sweep")
     keys = dict.fromkeys(override.key for variant in variants for override in variant)
@@ -65,11 +63,12 @@ def run_sweep(
 
 def _check_data(recipes: Sequence[Recipe]) -> None:
     """Data that no run could use is one error now, not a table of failures."""
-    for recipe in recipes[:-1]:
-        with contextlib.suppress(InputError):
-            prepare(recipe)
+    for number, recipe in enumerate(recipes, 1):
+        with contextlib.suppress(*[InputError] * (number < len(recipes))):
+            check_ready(recipe)
+            dataset = load(recipe.data)
+            prepare(adapted(recipe, dataset, installed()), dataset)
             return
-    prepare(recipes[-1])
 
 
 def _attempt(index: int, recipe: dict[str, Any], folder: Path) -> tuple[int, Line]:

@@ -30,17 +30,17 @@ ROUND_STEPS = 50  # targets that are refreshed more often follow the noise, and 
 
 
 @dataclass(frozen=True)
-class Rows:
+class Examples:
     """Preprocessed rows. Only a classifier's have labels, so no label can steer a clustering."""
 
     x: np.ndarray
     labels: np.ndarray | None = None
 
-    def labelled(self) -> "Rows":
+    def labelled(self) -> "Examples":
         """Return the rows that have a label."""
         assert self.labels is not None, "recipe validation lets only classifiers use labels"
         known = self.labels != UNLABELLED
-        return self if known.all() else Rows(self.x[known], self.labels[known])
+        return self if known.all() else Examples(self.x[known], self.labels[known])
 
 
 class CompiledStage:
@@ -111,14 +111,14 @@ class Engine:
     """Runs stages on one model."""
 
     network: Network
-    training: Rows
-    validation: Rows | None
+    training: Examples
+    validation: Examples | None
     seed: int
     report: Callable[[Position], None]
 
     def fit_part(self, name: str, supervised: bool) -> None:
         """Fit a part on the codes of the clean training rows."""
-        rows = self.training.labelled() if supervised else Rows(self.training.x)
+        rows = self.training.labelled() if supervised else Examples(self.training.x)
         self.network.model[name].fit(self.network.encode(rows.x), rows.labels)
 
     def train(self, name: str, stage: Stage) -> dict[str, Any]:
@@ -126,7 +126,7 @@ class Engine:
         started = time.perf_counter()
         supervised = any(spec.supervised for update in stage.updates.values() for spec in update.components())
         inputs = over_rows(stage.inputs, self.network.model.variables) if stage.inputs else np.asarray
-        rows = self.training.labelled() if supervised else Rows(self.training.x)
+        rows = self.training.labelled() if supervised else Examples(self.training.x)
         columns = {"x": inputs(rows.x)} | ({} if rows.labels is None else {"label": rows.labels.astype(np.int32)})
         compiled = CompiledStage(
             stage, replace(self.network.context, rng=random_stream(self.seed, "stage", name)), columns

@@ -10,7 +10,7 @@ from scipy.stats import multivariate_normal
 
 from deepcluster_core import Stage
 from deepcluster_core.training.building import build_model
-from deepcluster_core.training.engine import Engine, Rows
+from deepcluster_core.training.engine import Engine, Examples
 from deepcluster_core.training.inference import Network
 from deepcluster_plugins.mlp import Mirror, Mlp
 from deepcluster_plugins.rbm import RbmStack
@@ -133,7 +133,7 @@ def test_momentum_adds_the_last_change():
 
 
 def trainer(built, x):
-    return Engine(Network(built, ""), Rows(x.astype("f4")), None, 0, lambda _: None)
+    return Engine(Network(built, ""), Examples(x.astype("f4")), None, 0, lambda _: None)
 
 
 @pytest.mark.parametrize("persistent", [False, True])

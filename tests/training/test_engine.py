@@ -7,7 +7,7 @@ from sklearn.datasets import make_blobs
 
 from deepcluster_core import Batch, Loss, RunError, Stage, Update, Updater
 from deepcluster_core.training.building import build_model
-from deepcluster_core.training.engine import Engine, Rows
+from deepcluster_core.training.engine import Engine, Examples
 from deepcluster_core.training.inference import Network
 from deepcluster_core.training.specs import Gradient, PlainStage
 from deepcluster_plugins.autoencoder import Mask, Reconstruction
@@ -22,7 +22,7 @@ X = np.random.default_rng(0).normal(size=(50, 4)).astype(np.float32)
 
 def engine(parts, x=X, report=lambda _: None):
     context = build_model(parts, x.shape[1:], 3, 3, seed=0)
-    return Engine(Network(context, "prior"), Rows(x), None, 0, report)
+    return Engine(Network(context, "prior"), Examples(x), None, 0, report)
 
 
 def weights(model):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from deepcluster_core import Dataset, FileSource, Spec, hookimpl
+from deepcluster_core import Dataset, FileSource, Layout, Spec, hookimpl
 
 
 class Array(FileSource):
@@ -20,11 +20,11 @@ class Array(FileSource):
         """Go by the suffix."""
         return path.suffix.lower() in {".npy", ".npz"}
 
-    def load(self, row_shape: tuple[int, ...] | None = None) -> Dataset:
+    def load(self, expected: Layout | None = None) -> Dataset:
         """Return the rows, without the label and id columns."""
         from deepcluster_plugins.arrays.reading import read
 
-        return read(Path(str(self.path)), self.label, self.id, row_shape)
+        return read(Path(str(self.path)), self.label, self.id, expected.shape if expected else None)
 
 
 @hookimpl

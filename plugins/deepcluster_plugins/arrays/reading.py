@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from deepcluster_core import Dataset, InputError, as_text, check_size
+from deepcluster_core import Dataset, InputError, as_text, check_size, dense
 
 log = logging.getLogger("deepcluster")
 
 MAX_UNPACKED_BYTES = 2**34
+SPARSE_BYTES = 1 / 16  # so that the empty cells of a sparse matrix count for little
 Column = str | int | None
 
 
@@ -47,7 +48,7 @@ def _assemble(
         label = _usual_label(arrays, x, id_column, path)
     labels, ids = (_column(arrays, x, column, path) for column in (label, id_column))
     if positions := [column for column in (label, id_column) if isinstance(column, int)]:
-        x = np.delete(x, positions, axis=1)
+        x = x[:, np.delete(np.arange(x.shape[1]), positions)]
     return Dataset(x, labels, None if ids is None else [as_text(value) for value in ids])
 
 
@@ -78,10 +79,12 @@ def _present(
 
 def _rows(arrays: Mapping[str, np.ndarray], path: Path) -> np.ndarray:
     if {"format", "shape", "data"} <= set(arrays):
-        from scipy.sparse import load_npz
+        from scipy.sparse import csr_array, load_npz
 
-        check_size(arrays["shape"].tolist())
-        return load_npz(path).toarray()
+        check_size(arrays["shape"].tolist(), bytes_each=SPARSE_BYTES)
+        rows = csr_array(load_npz(path))
+        rows.check_format()
+        return rows
     names = [name for name in arrays if name.lower() == "x"] or list(arrays)
     if len(names) != 1:
         raise InputError(
@@ -97,7 +100,7 @@ def _column(arrays: Mapping[str, np.ndarray], x: np.ndarray, column: Column, pat
     if isinstance(column, int):
         if x.ndim != 2 or not -x.shape[1] <= column < x.shape[1]:
             raise InputError(f"The rows of {path} have the shape {x.shape[1:]}, so there is no column {column}.")
-        return x[:, column]
+        return dense(x[:, [column]]).ravel()
     if column not in arrays:
         raise InputError(f"{path} has no array '{column}', only: {', '.join(arrays)}. A column goes by its position.")
     values = arrays[column]

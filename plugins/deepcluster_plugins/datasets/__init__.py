@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from deepcluster_core import Dataset, Source, Spec, hookimpl
+from deepcluster_core import Dataset, Layout, Source, Spec, hookimpl
 
 
 class Digits(Source):
@@ -12,7 +12,7 @@ class Digits(Source):
 
     name = "digits"
 
-    def load(self, row_shape: tuple[int, ...] | None = None) -> Dataset:
+    def load(self, expected: Layout | None = None) -> Dataset:
         """Return the digits."""
         from sklearn.datasets import load_digits
 
@@ -36,7 +36,7 @@ class Mnist(Source):
         "t10k-labels-idx1-ubyte": "27ae3e4e09519cfbb04c329615203637",
     }
 
-    def load(self, row_shape: tuple[int, ...] | None = None) -> Dataset:
+    def load(self, expected: Layout | None = None) -> Dataset:
         """Return the images, after downloading the files that are not in the cache."""
         from deepcluster_plugins.datasets.idx import read_files
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from deepcluster_core import Evaluator, Need, Outcome, Spec, hookimpl
+from deepcluster_core import Evaluator, Need, Outcome, Spec, colour, hookimpl
 from deepcluster_plugins.hungarian import cluster_order
 
 MAX_COLUMNS = 50
@@ -44,7 +44,7 @@ class DecodedCentroids(Evaluator):
             lengths = np.linspace(0, self.reach * radius, self.rows) / np.linalg.norm(directions, axis=1).clip(1e-12)
             columns.append(centres[cluster] + directions * lengths[:, None])
         points = np.stack(columns, axis=1).reshape(-1, centres.shape[1]).astype(np.float32)
-        decoded = outcome.restore(ops.convert_to_numpy(outcome.model.decoder(points)))
+        decoded = outcome.preprocessing.restore(ops.convert_to_numpy(outcome.model.decoder(points)))
         grid = decoded.reshape(self.rows, len(order), *decoded.shape[1:])
         low, high = np.percentile(grid[0], [2, 99.5])
         yield (
@@ -62,8 +62,9 @@ class CodeSpace(Evaluator):
     """A t-SNE map of a sample of the codes, coloured by their assignment."""
 
     name = "code_space"
+    standard_for = "report"
 
-    rows: int = Field(default=1_500, ge=10, le=20_000)
+    rows: int = Field(default=1_000, ge=10, le=20_000)
     """The size of the sample."""
 
     def figures(self, outcome: Outcome) -> Iterator[tuple[str, Any]]:
@@ -74,18 +75,23 @@ class CodeSpace(Evaluator):
 
         sample = np.random.default_rng(0).permutation(len(outcome.codes))[: self.rows]
         points, assigned = outcome.codes[sample], outcome.assigned[sample]
-        figure, axes = blank()
-        axes.set(title="Code space", xticks=[], yticks=[])
+        figure, axes = blank(7, 5)
+        axes.set(title="The codes", xticks=[], yticks=[], frame_on=False)
         if points.shape[1] > 2:
             points = TSNE(perplexity=min(20, (len(points) - 1) / 3), max_iter=400, random_state=0).fit_transform(points)
-            axes.set_title("Code space (t-SNE)")
-        colours = 10 if outcome.probabilities.shape[1] <= 10 else 20
-        axes.scatter(points[:, 0], points[:, -1], s=7, c=assigned % colours, cmap=f"tab{colours}", vmin=0, vmax=colours)
+            axes.set_title("A map of the codes (t-SNE): near points are alike")
+        size, colours = np.clip(12_000 / len(points), 6, 36), [colour(group) for group in assigned]
+        axes.scatter(points[:, 0], points[:, -1], s=size, c=colours, alpha=0.8, linewidths=0)
         for group in np.unique(assigned)[:MAX_COLUMNS]:
             name = outcome.labels.names[group] if outcome.labels and outcome.split is not None else str(group)
             middle = np.median(points[assigned == group], axis=0)
             axes.text(
-                middle[0], middle[-1], literal(name), ha="center", weight="bold", bbox={"color": "w", "alpha": 0.7}
+                middle[0],
+                middle[-1],
+                literal(name),
+                ha="center",
+                weight="bold",
+                bbox={"color": "w", "alpha": 0.8, "boxstyle": "round"},
             )
         yield self.name, figure
 
@@ -109,10 +115,10 @@ class Filters(Evaluator):
         kernel = outcome.model.encoder.dense_layers[0].kernel.numpy()
         across = min(self.side, kernel.shape[1])
         down = min(self.side, kernel.shape[1] // across)
-        weights = kernel.T[: down * across].reshape(-1, *outcome.row_shape)
+        weights = kernel.T[: down * across].reshape(-1, *outcome.x.shape[1:])
         # Restoring puts selected features back in their places; the difference and the ratio undo its scaling.
-        zero, one = (outcome.restore(np.full_like(weights[:1], value)) for value in (0, 1))
-        placed = (outcome.restore(weights) - zero) / np.where(one == zero, 1, one - zero)
+        zero, one = (outcome.preprocessing.restore(np.full_like(weights[:1], value)) for value in (0, 1))
+        placed = (outcome.preprocessing.restore(weights) - zero) / np.where(one == zero, 1, one - zero)
         peaks = np.abs(placed).max(axis=tuple(range(1, placed.ndim)), keepdims=True).clip(1e-12)
         yield (
             self.name,

@@ -4,23 +4,10 @@ from pathlib import Path
 
 from pydantic import Field
 
-from deepcluster_core import Dataset, FileSource, Spec, hookimpl
+from deepcluster_core import LARGEST_SMALL_IMAGE, Dataset, FileSource, Layout, Spec, hookimpl
+from deepcluster_plugins.folders import IMAGE_SUFFIXES, files_by_id, holds_texts
 
-SUFFIXES = {
-    ".jpg",
-    ".jpeg",
-    ".jfif",
-    ".png",
-    ".bmp",
-    ".gif",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".avif",
-    ".heic",
-    ".pgm",
-    ".ppm",
-}
+PEEKED_IMAGES = 25
 
 
 class Images(FileSource):
@@ -38,16 +25,25 @@ class Images(FileSource):
 
     @classmethod
     def accepts(cls, path: Path) -> bool:
-        """Take any folder, and files with an image's suffix."""
-        return path.is_dir() or path.suffix.lower() in SUFFIXES
+        """Take any folder but one of texts, and files with an image's suffix."""
+        return not holds_texts(path) if path.is_dir() else path.suffix.lower() in IMAGE_SUFFIXES
 
-    def load(self, row_shape: tuple[int, ...] | None = None) -> Dataset:
+    def load(self, expected: Layout | None = None) -> Dataset:
         """Return the pixels, from 0 to 255. For a saved run, they take the shape that it was trained on."""
         from deepcluster_plugins.images.folder import read_folder
 
-        fits = row_shape is not None and len(row_shape) > 1 and row_shape[2:] in {(), (1,), (3,)}
-        own = (self.size, self.size, 3) if self.colour else (self.size, self.size)
-        return read_folder(Path(str(self.path)), row_shape if row_shape and fits else own)
+        shape: tuple[int, ...] = (self.size, self.size, 3) if self.colour else (self.size, self.size)
+        if expected and len(expected.shape) > 1 and expected.shape[2:] in {(), (1,), (3,)}:
+            shape = expected.shape
+        return read_folder(Path(str(self.path)), shape)
+
+    def kind_of_data(self) -> str:
+        """Go by the size of some of the images."""
+        from deepcluster_plugins.images.decoding import longest_side
+
+        paths = [path for path in files_by_id(Path(str(self.path))).values() if path.suffix.lower() in IMAGE_SUFFIXES]
+        sides = sorted(filter(None, map(longest_side, paths[:: len(paths) // PEEKED_IMAGES + 1])))
+        return "photos" if sides and sides[len(sides) // 2] > LARGEST_SMALL_IMAGE else "images"
 
 
 @hookimpl

@@ -21,6 +21,15 @@ def read_image(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     return np.asarray(image).reshape(shape)
 
 
+def longest_side(path: Path) -> int | None:
+    """Return the larger of an image's width and height, without decoding it, or None if it is unreadable."""
+    try:
+        with Image.open(path, formats=FORMATS) as opened:
+            return max(opened.size)
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None
+
+
 def _eight_bit(image: Image.Image) -> Image.Image:
     """Scale deep grey images, which Pillow's own conversion would clip to white or round to black."""
     if not image.mode.startswith(("I", "F")):

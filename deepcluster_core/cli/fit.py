@@ -1,0 +1,23 @@
+"""`dcluster fit`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from deepcluster_core.cli import options
+from deepcluster_core.cli.run import run
+from deepcluster_core.registry.catalogue import installed
+from deepcluster_core.runs.defaults import default_recipe, source_for
+
+
+def fit(
+    data: Annotated[
+        str, Argument(help="A table, an array, a folder of images or texts, or a data set's name.", show_default=False)
+    ],
+    changes: options.Changes,
+    jobs: options.Jobs = None,
+    out: options.Out = None,
+) -> None:
+    """Cluster your data with the default recipe for its kind."""
+    kind = source_for(data, changes.overrides(), installed()).kind_of_data()
+    run(default_recipe(kind, installed()), changes, data, jobs, out)

@@ -1,0 +1,93 @@
+"""The three forms that rows take, and working through them a chunk at a time."""
+
+import hashlib
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from deepcluster_core.errors import InputError
+
+Rows = Any
+"""A NumPy array, which may be memory-mapped; a SciPy CSR array; or a pandas table with text for column names."""
+Form = Literal["array", "sparse", "table"]
+
+MAX_BYTES = 2**33
+MAX_FEATURES = 2**18
+CHUNK_VALUES = 2**20
+CHUNK_ROWS = 2**14
+
+
+def form_of(x: Rows) -> Form:
+    """Tell the forms apart, without importing their libraries."""
+    return "table" if hasattr(x, "columns") else "sparse" if hasattr(x, "tocsr") else "array"
+
+
+def as_rows(x: Any) -> Rows:
+    """Return what a caller gave as one of the three forms."""
+    match form_of(x):
+        case "table":
+            return x.set_axis([str(name) for name in x.columns], axis=1).reset_index(drop=True)
+        case "sparse":
+            from scipy.sparse import csr_array
+
+            return csr_array(x)
+    return np.asanyarray(x) if isinstance(x, np.memmap) else np.asarray(x)
+
+
+def dense(x: Rows) -> np.ndarray:
+    """Return the rows as an array. A table has to hold only numbers."""
+    match form_of(x):
+        case "table":
+            try:
+                return x.astype(float).to_numpy()
+            except (TypeError, ValueError) as error:
+                raise InputError(f"These rows have to be numbers, with none missing ({error}).") from None
+        case "sparse":
+            check_size(x.shape)
+            return x.toarray()
+    return x
+
+
+def check_size(shape: Sequence[int], bytes_each: float = 4) -> None:
+    """Refuse data past the limits. A source calls this before it reads, where it knows the shape."""
+    if (features := math.prod(shape[1:])) > MAX_FEATURES:
+        raise InputError(f"A row has {features:,} values, and the limit is {MAX_FEATURES:,}.")
+    if (values := math.prod(shape)) * bytes_each > MAX_BYTES:
+        raise InputError(f"The data has {values:,} values, and the limit is {int(MAX_BYTES / bytes_each):,}.")
+
+
+def chunks(x: Rows) -> Iterator[slice]:
+    """Cut the rows into slices that take a few megabytes each."""
+    size = min(CHUNK_ROWS, max(1, CHUNK_VALUES // math.prod(x.shape[1:])))
+    return (slice(start, start + size) for start in range(0, x.shape[0], size))
+
+
+def sample(x: Rows, count: int, rng: np.random.Generator) -> Rows:
+    """Return up to `count` random rows, in their order."""
+    return x if x.shape[0] <= count else x[rng.permutation(x.shape[0]) < count]
+
+
+def largest_value(x: Rows) -> float:
+    """Return the largest absolute value of numeric rows, without a copy."""
+    return max(abs(float(x.min())), abs(float(x.max())))
+
+
+def count_distinct(x: np.ndarray, enough: int) -> int:
+    """Count the different rows, but stop at `enough`."""
+    seen: set[bytes] = set()
+    for row in x:
+        seen.add(hashlib.sha256((row + 0.0).tobytes()).digest())  # adding 0 turns -0.0 into 0.0
+        if len(seen) >= enough:
+            break
+    return len(seen)
+
+
+def require_unit_range(x: np.ndarray, who: str, alternative: str) -> None:
+    """Refuse rows outside 0..1 on behalf of a component that treats values as probabilities."""
+    if x.min() < 0 or x.max() > 1:
+        raise InputError(
+            f"{who} needs values from 0 to 1, but the data runs from {x.min():.4g} to {x.max():.4g}. "
+            f"Add 'unit_range' to the recipe's 'preprocess', or {alternative}."
+        )

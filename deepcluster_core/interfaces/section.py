@@ -1,0 +1,53 @@
+"""What an evaluator adds to `report.html`: plain data, which the page escapes and lays out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+PALETTE = (
+    "#3b6fd4", "#e8792b", "#2a9d6f", "#d1435b", "#8a5cd0", "#a4722f", "#d96bb3", "#5f7385", "#a3a521", "#1fa8c4",
+    "#8fb0f0", "#f4b27e", "#83d1af", "#ec98a6", "#c0a5ec", "#d1ae7c", "#f0b3dc", "#a9b7c4", "#d3d46e", "#86d6e6",
+)  # fmt: skip
+
+
+def colour(group: int) -> str:
+    """Return the colour that a cluster or a class has everywhere in a run."""
+    return PALETTE[group % len(PALETTE)]
+
+
+@dataclass(frozen=True)
+class Trait:
+    """One way in which a group differs from all the rows."""
+
+    name: str
+    value: str
+    overall: str
+    strength: float
+    """From -1, far below the rest, to 1, far above."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """What sets one cluster or class apart."""
+
+    group: int
+    traits: Sequence[Trait] = ()
+    words: Sequence[str] = ()
+    quotes: Sequence[str] = ()
+    pictures: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Captions, each with uint8 pixels."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading, and whichever of the rest it has."""
+
+    title: str
+    text: str = ""
+    table: Sequence[Sequence[Any]] = ()
+    """Its first row is the header."""
+    cards: Sequence[Card] = ()
+    metrics: Mapping[str, Any] = field(default_factory=dict)
+    """Entries for `metrics.json`."""

@@ -1,0 +1,85 @@
+"""Fetching and running the networks. Each row goes through alone, so that its result is the same in any file."""
+
+import functools
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deepcluster_core import InputError, State, load_keras
+from deepcluster_plugins.projection import unit_length
+
+FILES = ["config.json", "model.safetensors", "tokenizer.json"]
+IMAGENET_MEAN, IMAGENET_DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
+TOKEN_STEP = 32  # texts are padded to a multiple, so that few lengths have to be compiled
+
+
+def locate(model: str) -> State:
+    """Return where a model is: a folder's whole path, or a name with its revision, so that it cannot change later."""
+    if (folder := Path(model).expanduser()).is_dir():
+        return {"model": np.array(str(folder.resolve())), "revision": np.array("")}
+    return {"model": np.array(model), "revision": np.array(_download(model, None).name)}
+
+
+def embed_images(images: np.ndarray, size: int, state: State) -> np.ndarray:
+    """Return DINOv2's class token for images from 0 to 1."""
+    network = _network(_folder(state), "dinov2", image_shape=(size, size, 3), apply_layernorm=True)
+    from keras import ops
+
+    if images.shape[1:3] != (size, size):
+        resized = ops.image.resize(images, (size, size), "bicubic", True, True, data_format="channels_last")
+        images = ops.convert_to_numpy(resized)
+    images = ((images - IMAGENET_MEAN) / IMAGENET_DEVIATION).astype(np.float32)
+    return unit_length(np.array([network.predict_on_batch({"images": image[None]})[0, 0] for image in images]))
+
+
+def embed_texts(texts: Sequence[str], most: int, state: State) -> np.ndarray:
+    """Return the mean of BERT's outputs over each text's tokens."""
+    from tokenizers import Tokenizer  # keras-hub's own turns accented words into [UNK]
+
+    network, embeddings = _network(folder := _folder(state), "bert"), []
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(most)
+    for text in texts:
+        ids = tokenizer.encode(text[: 50 * most]).ids
+        padded = np.zeros((1, math.ceil(len(ids) / TOKEN_STEP) * TOKEN_STEP), np.int32)
+        padded[0, : len(ids)] = ids
+        mask = (np.arange(padded.size) < len(ids))[None]
+        outputs = network.predict_on_batch({"token_ids": padded, "segment_ids": 0 * padded, "padding_mask": mask})
+        embeddings.append(outputs["sequence_output"][mask].mean(axis=0))
+    return unit_length(np.array(embeddings))
+
+
+def _folder(state: State) -> Path:
+    model, revision = str(state["model"]), str(state["revision"])
+    return _download(model, revision) if revision else Path(model)
+
+
+@functools.cache
+def _download(model: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(model, revision=revision, allow_patterns=FILES))
+    except Exception as error:  # the hub's client raises the errors of several libraries
+        raise InputError(
+            f"'{model}' is not a folder, and could not be fetched from the Hugging Face hub ({type(error).__name__}). "
+            "Without a network, copy its files to a folder and give that as the option 'model'."
+        ) from error
+
+
+@functools.cache
+def _network(folder: Path, kind: str, **options: Any) -> Any:
+    if not all((folder / name).is_file() for name in FILES[: 3 if kind == "bert" else 2]):
+        raise InputError(f"The model in {folder} lacks one of {', '.join(FILES)}.")
+    config = json.loads((folder / "config.json").read_bytes())
+    if config.get("model_type") != kind or "registered_name" in config:  # Keras's own format can name code to import
+        raise InputError(f"The model in {folder} is not a '{kind}' in the format of the transformers library.")
+    load_keras()
+    from keras_hub.models import Backbone
+
+    return Backbone.from_preset(str(folder), **options)

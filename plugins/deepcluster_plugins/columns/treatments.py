@@ -1,0 +1,64 @@
+"""Telling what a column holds."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from deepcluster_core import InputError, kind_of_rows, sample
+from deepcluster_plugins.columns import Treatment, cells
+from deepcluster_plugins.columns.words import count_words
+
+MAX_COLUMNS = 10_000
+PEEKED_ROWS = 1_000
+FEW = 10  # values, below which nothing is called an identifier
+PHRASE, PASSAGE = 4, 10  # in words, on average
+MOST_BESIDE_TEXT = 3
+CODE_NAME = re.compile(r"(?i:(^|[\W_])(id|zip|zipcode|postal|postcode|phone)($|[\W_]))|[a-z](Id|ID)$|^Unnamed|^index$")
+
+
+def check_width(columns: int) -> None:
+    """Refuse a table past the limit."""
+    if columns > MAX_COLUMNS:
+        raise InputError(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Save it as .npy.")
+
+
+def judge(name: str, column: pd.Series) -> tuple[Treatment, str]:
+    """Return a column's treatment, and the reason if it is to be ignored."""
+    values = cells.numbers(column)
+    typed = pd.api.types.is_float_dtype(column) or pd.api.types.is_integer_dtype(column)
+    filled = ~np.isnan(values) if typed else (levels := cells.levels(column)) != ""
+    distinct = pd.unique((values if typed else levels)[filled])
+    if len(distinct) == 0 or (len(distinct) == 1 and filled.all()):
+        return "ignore", "constant" if len(distinct) else "empty"
+    if len(distinct) > 2 * FEW and np.mean(np.diff(values) == 1) >= cells.MOSTLY:
+        return "ignore", "counts the rows"
+    varied = len(distinct) > max(FEW, filled.sum() / 2)
+    if np.isfinite(values[filled]).mean() >= cells.MOSTLY:
+        padded = not typed and pd.Series(distinct, dtype=str).str.fullmatch(r"0\d{2,}").any()
+        coded = (padded or CODE_NAME.search(name)) and not np.nansum(values % 1)
+        if len(distinct) > 2 and not coded:
+            return "number", ""
+    elif np.isfinite(cells.days(column)[filled]).mean() >= cells.MOSTLY:
+        return "date", ""
+    elif _length(column) >= (PHRASE if varied or len(distinct) > FEW**2 else 2 * PASSAGE):
+        return "text", ""
+    return ("ignore", "an identifier, or too varied for a category") if varied else ("category", "")
+
+
+def kind_of_table(table: pd.DataFrame) -> str:
+    """Return "text" for passages with little beside them, the kind of an array for plain numbers, or else "table"."""
+    head = table.head(PEEKED_ROWS)
+    if all(np.isfinite(cells.numbers(head[name])).all() for name in head):
+        some = sample(table, PEEKED_ROWS, np.random.default_rng(0))
+        values = np.column_stack([cells.numbers(some[name]) for name in some])
+        return kind_of_rows(values) if np.isfinite(values).all() else "table"
+    found = {name: judge(name, head[name])[0] for name in head}
+    longest = max((_length(head[name]) for name in found if found[name] == "text"), default=0)
+    others = [treatment for treatment in found.values() if treatment not in {"text", "ignore"}]
+    return "text" if longest and len(others) <= (MOST_BESIDE_TEXT if longest >= PASSAGE else 0) else "table"
+
+
+def _length(column: pd.Series) -> float:
+    texts = cells.texts(column[column != ""].dropna().head(PEEKED_ROWS))
+    return float(np.mean([count_words(text) for text in texts if text] or [0]))

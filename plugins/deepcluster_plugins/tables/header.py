@@ -1,0 +1,69 @@
+"""Finding where a table begins, and whether its first row names the columns."""
+
+import itertools
+import re
+from collections.abc import Collection, Sequence
+
+from deepcluster_plugins.columns.cells import MISSING
+
+LONGEST_NAME = 8  # in words; a survey's questions are longer, but they stand above numbers or short answers
+VALUE = re.compile(r"[-+\u2212(]?[$€£¥]?\s?[-+]?[.,]?\d[\d\s.,'\u2019:/eET+Z-]*[%$€£¥)]?")  # a number, a date or a time
+
+Cells = Sequence[str]
+
+
+def used_width(cells: Cells) -> int:
+    """Count the cells up to the last that is filled."""
+    return max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
+
+
+def find_start(rows: Sequence[Cells], names: Collection[str], header: bool | None, likely: bool) -> tuple[int, bool]:
+    """Return the number of title rows, and whether a header follows them.
+
+    `names` are known to be columns' names. `likely` decides where nothing in the rows does.
+    """
+    width = sorted(map(used_width, rows))[len(rows) * 3 // 4]
+    titles = len(list(itertools.takewhile(lambda cells: _is_title(cells, width), rows[:-1])))
+    if header is not None:
+        return titles, header
+    matches = [len(set(cells) & set(names)) for cells in rows[: titles + 3]]
+    if max(matches):
+        return matches.index(max(matches)), True
+    if _is_header(rows[titles], rows[titles + 1 :], likely):
+        return titles, True
+    if titles and used_width(rows[titles - 1]) > 1 and _is_header(rows[titles - 1], rows[titles:], False):
+        return titles - 1, True  # a header that leaves many columns unnamed
+    # With no header below them, rows of the full number of cells are data with blanks.
+    return next((place for place in range(titles) if len(rows[place]) >= width), titles), False
+
+
+def _is_title(cells: Cells, width: int) -> bool:
+    filled = sum(map(bool, cells))
+    return cells[0].startswith("# ") or (width > 1 and used_width(cells) <= width / 2) or (width > 3 and filled == 1)
+
+
+def _is_header(first: Cells, body: Sequence[Cells], likely: bool) -> bool:
+    names = values = 0
+    for place, cell in enumerate(first):
+        below = [row[place] for row in body if place < len(row) and row[place].lower() not in MISSING]
+        numeric = bool(below) and sum(bool(VALUE.fullmatch(one)) for one in below) >= 0.9 * len(below)
+        if cell.lower() in MISSING:
+            continue
+        if VALUE.fullmatch(cell):
+            values += 1
+        elif numeric:
+            names += 1
+        elif below.count(cell) > 0 or (len(cell.split()) > LONGEST_NAME and len(" ".join(below)) > 40 * len(below)):
+            values += 1
+    return bool(names) or _counts_up(first) or (likely and not values)
+
+
+def _counts_up(cells: Cells) -> bool:
+    """Columns may be called 0, 1, 2, or by years."""
+    numbers = [int(cell) for cell in cells if cell.isdecimal()]
+    whole = len(numbers) == sum(bool(VALUE.fullmatch(cell)) for cell in cells) > 1
+    return (
+        whole
+        and (numbers[0] == 0 or 1900 <= numbers[0] <= 2100)
+        and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+    )

@@ -1,0 +1,124 @@
+"""Numbers and dates as a file spells them, rewritten in the one way that the rest of dcluster reads."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from deepcluster_core import InputError
+from deepcluster_plugins.columns.cells import MISSING, MOSTLY
+
+SPACES = " \u00a0\u202f\u2009'\u2019"
+MONEY = "$€£¥₹"
+MINUS = "\u2212"
+MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
+TIME = r"(?:,? \d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?)?"
+EITHER_ORDER = rf"(\d{{1,2}})[/.-](\d{{1,2}})[/.-](?:\d\d){{1,2}}{TIME}"
+ONE_ORDER = (
+    rf"(?:\d{{4}}[/.]\d\d?[/.]\d\d?|\d\d?\.?[ -]{MONTH}[ -](?:\d\d){{1,2}}|(?:[a-z]+, )?{MONTH} \d\d?,? \d{{4}}){TIME}"
+)
+PEEKED = 300
+
+
+def _number(mark: str, other: str) -> str:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{other}{SPACES}]\d{{2,3}})*[{other}{SPACES}]\d{{3}})"
+    digits = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    return rf"\(?[-+{MINUS}]?[{MONEY}]?[{SPACES}]?[-{MINUS}]?{digits}[{SPACES}]?[%{MONEY}]?\)?"
+
+
+NUMBERS = {"point": _number(".", ","), "comma": _number(",", ".")}
+PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+
+
+def respell(
+    table: pd.DataFrame, told: Mapping[str, Any], known: Mapping[str, Any], separator: str
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Return the table, and the conventions that it follows.
+
+    A column's own cells decide first, then the other columns', then what is `known` from the training file.
+    What the user `told` comes before them all.
+    """
+    texts = [name for name in table if pd.api.types.is_string_dtype(table[name])]
+    numbers = {name: _distinct(table[name]) for name in texts if _mostly(table[name], "|".join(NUMBERS.values()))}
+    dates = {name: _distinct(table[name]) for name in texts if _mostly(table[name], f"{EITHER_ORDER}|{ONE_ORDER}")}
+    shown = {"decimal": {name: _decimal(cells) for name, cells in numbers.items()}}
+    shown["day_first"] = {name: _day_first(cells) for name, cells in dates.items()}
+    found = dict(known) | {key: one for key in shown if (one := _agreed(shown[key])) is not None} | dict(told)
+
+    def choice(key: str, name: str) -> Any:
+        if len(own := shown[key][name]) > 1 and key not in told:
+            first, second = own.values()
+            raise InputError(f"The column '{name}' mixes '{first}' and '{second}'. Write them all in one way.")
+        return told.get(key, next(iter(own), found.get(key)))
+
+    changed = {}
+    for name, cells in numbers.items():
+        mark = choice("decimal", name) or _usual_decimal(name, cells, separator)
+        if not (mark == "point" and cells.str.fullmatch(PLAIN).all()):
+            changed[name] = table[name].map(_as_numbers(cells, mark)).fillna(table[name])
+    for name, cells in dates.items():
+        day_first = choice("day_first", name)
+        changed[name] = table[name].map(_as_dates(name, cells, day_first)).fillna(table[name])
+    return (pd.DataFrame({name: changed.get(name, table[name]) for name in table}) if changed else table), found
+
+
+def _distinct(column: pd.Series) -> pd.Series:
+    cells = column.dropna().drop_duplicates()
+    return cells[~cells.str.lower().isin(MISSING)]
+
+
+def _mostly(column: pd.Series, pattern: str) -> bool:
+    cells = column[column != ""].dropna().head(PEEKED).str.lower()
+    cells = cells[~cells.isin(MISSING)]
+    return len(cells) > 0 and cells.str.fullmatch(f"(?:{pattern})").mean() >= MOSTLY
+
+
+def _agreed(columns: Mapping[str, Mapping[Any, str]]) -> Any:
+    choices = {choice for own in columns.values() for choice in own}
+    return choices.pop() if len(choices) == 1 else None
+
+
+def _decimal(cells: pd.Series) -> dict[Any, str]:
+    """Return each decimal mark that some cell proves, with that cell."""
+    point, comma = (cells.str.fullmatch(NUMBERS[mark]) for mark in ("point", "comma"))
+    proofs = {"point": cells[point & ~comma], "comma": cells[comma & ~point]}
+    return {mark: proof.iloc[0] for mark, proof in proofs.items() if len(proof)}
+
+
+def _usual_decimal(name: str, cells: pd.Series, separator: str) -> str:
+    """Only cells such as 1,234 remain. Files with semicolons come from places that write decimal commas."""
+    doubtful = cells[cells.str.fullmatch(NUMBERS["point"]) & cells.str.contains("[.,]" if separator == ";" else ",")]
+    if len(doubtful) and separator != ",":
+        raise InputError(
+            f"In the column '{name}', the mark in '{doubtful.iloc[0]}' may separate thousands or a fraction. "
+            "Say what separates fractions: --set data.decimal=point or --set data.decimal=comma."
+        )
+    return "point"
+
+
+def _as_numbers(cells: pd.Series, mark: str) -> dict[str, str]:
+    cells = cells[cells.str.fullmatch(NUMBERS[mark])]
+    plain = cells.str.replace(f"[{SPACES}{MONEY}{',' if mark == 'point' else '.'})]", "", regex=True)
+    plain = plain.str.replace(",", ".").str.replace(f"[({MINUS}]", "-", regex=True).str.replace("%", "e-2")
+    return dict(zip(cells, plain, strict=True))
+
+
+def _day_first(cells: pd.Series) -> dict[Any, str]:
+    parts = cells.str.lower().str.extract(f"^{EITHER_ORDER}$").astype(float)
+    proofs = {True: cells[parts[0] > 12], False: cells[parts[1] > 12]}
+    return {order: proof.iloc[0] for order, proof in proofs.items() if len(proof)}
+
+
+def _as_dates(name: str, cells: pd.Series, day_first: bool | None) -> dict[str, str]:
+    parts = cells.str.lower().str.extract(f"^{EITHER_ORDER}$").dropna().astype(int)
+    doubtful = cells[parts.index[parts[0] != parts[1]]]
+    if day_first is None and len(slashed := doubtful[~doubtful.str.match(r"\d+\.")]):  # with points, days come first
+        raise InputError(
+            f"In the column '{name}', '{slashed.iloc[0]}' may begin with the day or with the month. "
+            "Say which: --set data.day_first=true or --set data.day_first=false."
+        )
+    swaps = day_first is not False and len(parts) > 0
+    times = pd.to_datetime(cells, format="mixed", dayfirst=swaps, errors="coerce", utc=True).dropna()
+    return dict(
+        zip(cells[times.index], times.dt.strftime("%Y-%m-%d %H:%M:%S").str.removesuffix(" 00:00:00"), strict=True)
+    )

@@ -1,0 +1,10 @@
+# The default for many columns in one unit, such as embeddings or sparse counts.
+#   dcluster fit vectors.npy -k 5
+version: 1
+clusters: auto
+preprocess: [{use: pca, components: 100}]
+model:
+  encoder: identity
+  prior: {use: centroids, start: kmeans, metric: euclidean, tries: 20}
+stages:
+  cluster: {init: [prior]}

@@ -1,0 +1,10 @@
+# Text by its meaning and not its words: the embeddings of MiniLM. It needs the extra `backbones`.
+#   dcluster run text_minilm --data reviews.csv -k 5
+version: 1
+clusters: auto
+preprocess: [sentence_embedding]
+model:
+  encoder: identity
+  prior: {use: centroids, start: kmeans, metric: euclidean, tries: 20}
+stages:
+  cluster: {init: [prior]}
