@@ -7,6 +7,7 @@ from deepcluster_core.data.rows import Rows, check_size, count_distinct, dense, 
 from deepcluster_core.data.text import decode
 from deepcluster_core.errors import InputError, RunError, suggest
 from deepcluster_core.interfaces.evaluator import Combiner, Counter, Evaluator, Outcome
+from deepcluster_core.interfaces.judge import Judge
 from deepcluster_core.interfaces.loss import Columns, Loss, Survey
 from deepcluster_core.interfaces.model import Batch, Context, Model
 from deepcluster_core.interfaces.options import Options, Share, Units, Widths
@@ -24,9 +25,9 @@ from deepcluster_core.training.startup import load_keras
 
 __all__ = [
     "LARGEST_SMALL_IMAGE", "Adversary", "Augmentation", "Batch", "Card", "Columns", "Combiner", "Context", "Counter",
-    "Dataset", "Decoder", "Descent", "Encoder", "Evaluator", "FileSource", "Head", "InputError", "Labels", "Layout",
-    "Loss", "Model", "Need", "Options", "Outcome", "Pretrainer", "Prior", "Rows", "RunError", "Section", "Share",
-    "Source", "Spec", "Stage", "State", "Survey", "Tensor", "Trait", "Transform", "Units", "Update", "Updater",
+    "Dataset", "Decoder", "Descent", "Encoder", "Evaluator", "FileSource", "Head", "InputError", "Judge", "Labels",
+    "Layout", "Loss", "Model", "Need", "Options", "Outcome", "Pretrainer", "Prior", "Rows", "RunError", "Section",
+    "Share", "Source", "Spec", "Stage", "State", "Survey", "Tensor", "Trait", "Transform", "Units", "Update", "Updater",
     "Widths", "as_text", "check_size", "colour", "count_distinct", "decode", "dense", "form_of", "hookimpl",
     "in_one_unit", "kind_of_rows", "load_keras", "load_run", "require_unit_range", "sample", "suggest",
 ]  # fmt: skip

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
+from deepcluster_core.interfaces.judge import Judge
 from deepcluster_core.interfaces.model import Context
 from deepcluster_core.interfaces.options import Options
 from deepcluster_core.interfaces.spec import PartUser, Spec, Tensor
@@ -70,6 +71,8 @@ class Stage:
     init: Sequence[str] = ()
     augment: Sequence[Augmentation] = ()
     patience: int | None = None
+    judge: Judge | None = None
+    starts: int = 1
     parts: Mapping[str, Any] = field(default_factory=dict)
     """Layers that exist for this stage only. Updates find them by name, and one with a part's name stands in for it."""
     inputs: Callable[[Tensor], Tensor] | None = None

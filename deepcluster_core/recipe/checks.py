@@ -85,6 +85,8 @@ def _unmet(recipe: Recipe, spec: Spec, need: Need, registry: Registry) -> str | 
     if len(names) > 1:
         return f"{claim}, and the model has several: {', '.join(names)}. Choose one with 'using'."
     part = recipe.model[names[0]]
+    if need.trains and not part.trainable and need.ability is None:
+        return f"'{spec.name}' trains the {need.kind}, and '{part.name}' has no weights to train."
     if need.ability is None or need.ability in part.abilities():
         return None
     return f"{claim}, and '{part.name}' cannot. {need.hint if need.hint and need.ability in part.provides else advice}"
@@ -95,6 +97,11 @@ def _stage(recipe: Recipe, location: Location, stage: PlainStage) -> Problems:
         yield location, "this stage does nothing. Give it 'init' or 'updates', or name a pretrainer with 'use'."
     if stage.patience and not recipe.split:
         yield (*location, "patience"), "early stopping reads validation labels, so the recipe needs a 'split'."
+    if stage.starts > 1 and not (stage.judge and recipe.assign in stage.init):
+        yield (
+            (*location, "starts"),
+            f"to choose among starts, give the stage a 'judge', and '{recipe.assign}' in 'init'.",
+        )
     for name in stage.init:
         if name in recipe.model and "fit" not in recipe.model[name].abilities():
             yield (
@@ -122,6 +129,8 @@ def _order(recipe: Recipe) -> Problems:
             yield from unfitted(location, recipe.model[name])
             fitted.add(name)
         yield from unfitted(location, spec)
+        if isinstance(spec, PlainStage) and spec.judge and recipe.assign not in fitted | trained:
+            yield (*location, "judge"), f"there is nothing to judge before '{recipe.assign}' is fitted or trained."
         trained.update(name for need in spec.needs() if need.trains for name in _meant(recipe, spec, need))
         if isinstance(spec, Gradient):
             trained.update(spec.train)

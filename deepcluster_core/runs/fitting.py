@@ -1,6 +1,7 @@
 """Taking one model through a recipe's stages, and keeping the record."""
 
 import contextlib
+import functools
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -12,6 +13,7 @@ from deepcluster_core.interfaces.evaluator import Outcome
 from deepcluster_core.interfaces.stage import Stage
 from deepcluster_core.randomness import random_stream
 from deepcluster_core.recipe.schema import Recipe
+from deepcluster_core.runs.judging import Trial
 from deepcluster_core.runs.preparing import Prepared
 from deepcluster_core.runs.saving import Weights
 from deepcluster_core.runs.scoring import check_result, outcome_of, scalars, scores_of
@@ -77,14 +79,21 @@ class Fitting:
         return Engine(self.network, training, validation, self.record.seed, self._report)
 
     def _run(self, engine: "Engine", name: str, stage: Stage) -> None:
+        def fit() -> dict[str, Any]:
+            for part in stage.init:
+                engine.fit_part(part, self.recipe.model[part].supervised)
+            return {}
+
+        rng = random_stream(self.record.seed, "judge", name)
+        trial = Trial(stage.judge, self.network, engine.training.x, rng) if stage.judge else None
         if stage.init:
             log.info(f"{name}: fitting {', '.join(stage.init)}")
-            with self._noted(f"{name}.init" if stage.updates else name):
-                for part in stage.init:
-                    engine.fit_part(part, self.recipe.model[part].supervised)
+            with self._noted(f"{name}.init" if stage.updates else name) as facts:
+                facts |= trial.best_of(stage.starts, fit) if trial else fit()
         if stage.updates:
             with self._noted(name) as facts:
-                facts |= engine.train(name, stage)
+                train = functools.partial(engine.train, name, stage)
+                facts |= trial.undoing_a_collapse(train) if trial else train()
 
     @contextlib.contextmanager
     def _noted(self, name: str) -> Iterator[dict[str, Any]]:

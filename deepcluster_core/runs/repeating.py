@@ -120,6 +120,10 @@ class Training:
 
     def _trained(self, predictor: Predictor, outcome: Outcome, kept: list[Record], **facts: Any) -> Trained:
         earlier = {stage: [record.weights[stage] for record in kept] for stage in list(kept[0].weights)[:-1]}
+        for number, record in enumerate(kept, 1):
+            for name in (name for name in record.stages if record.stages[name].get("undone")):
+                where = f" in repeat {number}" * (len(kept) > 1)
+                log.warning(f"The clusters collapsed in the stage '{name}'{where}, so its updates were undone.")
         facts = {"stages": kept[0].stages, **facts}
         return Trained(self.recipe, self.dataset, predictor, outcome, self.history, self.data.sections, facts, earlier)
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from deepcluster_core.interfaces.judge import Judge
 from deepcluster_core.interfaces.loss import Loss
 from deepcluster_core.interfaces.model import Context
 from deepcluster_core.interfaces.options import Options, Share
@@ -80,11 +81,24 @@ class PlainStage(Pretrainer):
     """Random changes to what the encoder sees. Losses still compare with the clean rows."""
     patience: int | None = Field(default=None, ge=1)
     """In a classifier: stop after this many epochs without a lower validation error, and keep the best weights."""
+    judge: Judge | None = None
+    """Chooses among the `starts`, and undoes the updates if they make the clusters collapse."""
+    starts: int = Field(default=1, ge=1, le=100)
+    """Run `init` this many times, and keep what the judge finds best."""
 
     def components(self) -> list[Spec]:
-        """Return the stage, its augmentations, its updates and their losses."""
-        return [self, *self.augment, *(spec for update in self.updates.values() for spec in update.components())]
+        """Return the stage, its judge, its augmentations, its updates and their losses."""
+        inside = (spec for update in self.updates.values() for spec in update.components())
+        return [self, *filter(None, [self.judge]), *self.augment, *inside]
 
     def stages(self, context: Context, x: Any) -> Iterator[Stage]:
         """Yield the one stage."""
-        yield Stage(self, self.updates, init=self.init, augment=self.augment, patience=self.patience)
+        yield Stage(
+            self,
+            self.updates,
+            init=self.init,
+            augment=self.augment,
+            patience=self.patience,
+            judge=self.judge,
+            starts=self.starts,
+        )

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from deepcluster_plugins.neighbours import nearest
+from deepcluster_plugins.neighbours.search import nearest
 from deepcluster_plugins.starts.graph import indicator, renumber
 
 FIRST_SIZE = 20  # the rows per group, on average, when training begins

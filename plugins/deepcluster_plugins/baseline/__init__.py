@@ -31,7 +31,7 @@ class Baseline(Evaluator):
         from sklearn.cluster import KMeans
         from sklearn.metrics import silhouette_score
 
-        from deepcluster_plugins.neighbours import nearest
+        from deepcluster_plugins.neighbours.search import nearest
 
         x, clusters = outcome.x.reshape(len(outcome.x), -1), outcome.probabilities.shape[1]
         order = (rng := np.random.default_rng(0)).permutation(len(x))

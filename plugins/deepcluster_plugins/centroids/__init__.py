@@ -10,17 +10,23 @@ from deepcluster_plugins.starts import StartedPrior
 DISTANCES = Need("prior", "distances", "measures the distances to the centres of the prior")
 
 
-class Centroids(StartedPrior):
+class _Points(StartedPrior):
+    provides = frozenset({"fit", "centres", "distances", "move_centres"})
+
+    metric: Literal["whitened", "euclidean"] = "whitened"
+    """'whitened' is a linear map, fixed in 'init', that makes the starting clusters round and of radius 1."""
+
+
+class Centroids(_Points):
     """A centroid per cluster. A row belongs to the nearest, with the confidence of equal, round Gaussians.
 
     With 'start: kmeans' and 'metric: euclidean', fitting it in 'init' is k-means.
     """
 
     name = "centroids"
-    provides = frozenset({"fit", "centres", "distances", "move_centres"})
 
-    metric: Literal["whitened", "euclidean"] = "whitened"
-    """'whitened' is a linear map, fixed in 'init', that makes the starting clusters round and of radius 1."""
+    softness: float = Field(default=1.0, gt=0)
+    """A factor on the Gaussians' variance. Softer assignments let a loss on them reach more rows."""
 
     def build(self, context: Context) -> Any:
         """Create the centroids."""
@@ -29,7 +35,7 @@ class Centroids(StartedPrior):
         return CentroidLayer(self, context)
 
 
-class StudentT(Centroids):
+class StudentT(_Points):
     """A centroid per cluster, with the heavy-tailed soft assignments of DEC."""
 
     name = "student_t"

@@ -10,7 +10,7 @@ from deepcluster_core import Batch, Context, InputError, Tensor, Updater
 from deepcluster_plugins.starts import centre_and_spread
 
 if TYPE_CHECKING:
-    from deepcluster_plugins.centroids import Centroids, OnlineKmeans
+    from deepcluster_plugins.centroids import Centroids, OnlineKmeans, StudentT
 
 MAX_WHITENED = 4_096
 FLOOR = 0.02  # a share of the codes' variance, so that whitening does not magnify a direction that they hardly use
@@ -19,7 +19,7 @@ FLOOR = 0.02  # a share of the codes' variance, so that whitening does not magni
 class CentroidLayer(keras.Layer):
     """The means live in the space where distances are measured, so their learning rate suits any encoder."""
 
-    def __init__(self, spec: "Centroids", context: Context) -> None:
+    def __init__(self, spec: "Centroids | StudentT", context: Context) -> None:
         super().__init__()
         self.spec: Any = spec
         self.rng, self.whitened, size = context.rng, spec.metric == "whitened", context.code_size
@@ -60,7 +60,7 @@ class CentroidLayer(keras.Layer):
 
     def probabilities(self, z: Tensor) -> Tensor:
         """Return the posterior of round Gaussians with the starting clusters' variance."""
-        return ops.softmax(-self.distances(z) / (2 * self.variance))
+        return ops.softmax(-self.distances(z) / (2 * self.variance * self.spec.softness))
 
     def centres(self) -> Tensor:
         """Return the centroids as codes."""

@@ -10,13 +10,17 @@ from deepcluster_plugins.mlp import Mirror
 
 
 class Conv(Encoder):
-    """Convolutions that each halve the image, then dense layers. It takes any size and any number of channels."""
+    """Convolutions that halve the image, then dense layers. It takes any size and any number of channels."""
 
     name = "conv"
     provides = frozenset({"convolutions"})
 
     filters: list[Annotated[int, Field(ge=1, le=2_048)]] = Field(default=[16, 32, 64], min_length=1, max_length=8)
     """Of each convolution. The first is 5 x 5, and the others 3 x 3."""
+    halvings: int = Field(default=8, ge=0, le=8)
+    """Only this many convolutions, from the first, halve the image."""
+    batch_norm: bool = False
+    """Normalise each convolution's output, which makes higher learning rates safe."""
     hidden: Widths = []
     """The widths of the dense layers before the code."""
     latent: Units = 10

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from deepcluster_plugins.conv import Conv
 
 
-def _halving(kind: Any, depth: int, shape: tuple[int, ...], filters: int, context: Context) -> Any:
+def _convolution(kind: Any, depth: int, stride: int, shape: tuple[int, ...], filters: int, context: Context) -> Any:
     start = keras.initializers.GlorotUniform(context.seed())
-    layer = kind(filters, 3 if depth else 5, 2, "same", data_format="channels_last", kernel_initializer=start)
+    layer = kind(filters, 3 if depth else 5, stride, "same", data_format="channels_last", kernel_initializer=start)
     layer.build((None, *shape))
     return layer
 
@@ -26,9 +26,15 @@ class Convolutions(keras.Layer):
     def __init__(self, spec: "Conv", context: Context) -> None:
         super().__init__()
         shapes, self.convolutions = [as_image(context.row_shape)], []
+        self.strides = tuple(2 if depth < spec.halvings else 1 for depth in range(len(spec.filters)))
         for depth, filters in enumerate(spec.filters):
-            self.convolutions.append(_halving(keras.layers.Conv2D, depth, shapes[-1], filters, context))
+            self.convolutions.append(
+                _convolution(keras.layers.Conv2D, depth, self.strides[depth], shapes[-1], filters, context)
+            )
             shapes.append(self.convolutions[-1].compute_output_shape((None, *shapes[-1]))[1:])
+        self.norms = [keras.layers.BatchNormalization(momentum=0.9) for _ in spec.filters if spec.batch_norm]
+        for norm, shape in zip(self.norms, shapes[1:], strict=False):
+            norm.build((None, *shape))
         self.shapes, self.hidden = tuple(shapes), tuple(spec.hidden)
         activations = ["relu"] * len(spec.hidden) + ["linear"]
         self.dense = DenseStack(shapes[-1], spec.hidden, (spec.latent,), activations, context)
@@ -37,8 +43,9 @@ class Convolutions(keras.Layer):
     def call(self, x: Tensor, training: bool = False) -> Tensor:
         """Return the codes."""
         x = ops.reshape(x, (-1, *self.shapes[0]))
-        for convolution in self.convolutions:
-            x = ops.relu(convolution(x))
+        for depth, convolution in enumerate(self.convolutions):
+            x = convolution(x)
+            x = ops.relu(self.norms[depth](x, training=training) if self.norms else x)
         return self.dense(x)
 
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -47,7 +54,7 @@ class Convolutions(keras.Layer):
 
 
 class Deconvolutions(keras.Layer):
-    """Each transposed convolution doubles the image, which is then cut to the size that the encoder saw there."""
+    """After each transposed convolution, the image is cut to the size that the encoder saw there."""
 
     def __init__(self, encoder: Convolutions, output: str, context: Context) -> None:
         super().__init__()
@@ -55,7 +62,14 @@ class Deconvolutions(keras.Layer):
         self.row_shape, self.activation, self.shapes = context.row_shape, output, shapes
         self.dense = DenseStack((context.code_size,), hidden, shapes[-1], ["relu"] * len(hidden) + ["linear"], context)
         self.convolutions = [
-            _halving(keras.layers.Conv2DTranspose, depth, shapes[depth + 1], shapes[depth][2], context)
+            _convolution(
+                keras.layers.Conv2DTranspose,
+                depth,
+                encoder.strides[depth],
+                shapes[depth + 1],
+                shapes[depth][2],
+                context,
+            )
             for depth in range(len(shapes) - 1)
         ]
         self.built = True

@@ -24,7 +24,7 @@ class Locality(Loss):
 
     def refresh(self, survey: Survey) -> Columns:
         """Find the neighbours if they are not known, and draw one for each row."""
-        from deepcluster_plugins.neighbours import nearest
+        from deepcluster_plugins.neighbours.search import nearest
 
         if survey.columns:
             near, closeness = survey.columns["near"], survey.columns["closeness"]
