@@ -1,5 +1,7 @@
 """Composable deep clustering. These are the public names: all that a plugin needs. None imports Keras."""
 
+from typing import TYPE_CHECKING, Any
+
 from deepcluster_core.data.dataset import Dataset, Layout
 from deepcluster_core.data.kinds import LARGEST_SMALL_IMAGE, in_one_unit, kind_of_rows
 from deepcluster_core.data.labels import Labels, as_text
@@ -18,16 +20,30 @@ from deepcluster_core.interfaces.spec import Need, Spec, Tensor
 from deepcluster_core.interfaces.stage import Pretrainer, Stage
 from deepcluster_core.interfaces.transform import Augmentation, State, Transform
 from deepcluster_core.interfaces.update import Update, Updater
+from deepcluster_core.registry.catalogue import register
 from deepcluster_core.registry.hooks import hookimpl
-from deepcluster_core.runs.saving import load_run
-from deepcluster_core.training.specs import Descent
+from deepcluster_core.training.specs import Descent, Gradient
 from deepcluster_core.training.startup import load_keras
+
+if TYPE_CHECKING:
+    from deepcluster_core.estimators import DeepClassifier, DeepClusterer, load_run
+
+
+def __getattr__(name: str) -> Any:
+    """The estimators import scikit-learn, which the quick commands should not wait for."""
+    if name not in __all__:
+        raise AttributeError(f"module 'deepcluster_core' has no attribute '{name}'")
+    from deepcluster_core import estimators
+
+    return getattr(estimators, name)
+
 
 __all__ = [
     "LARGEST_SMALL_IMAGE", "Adversary", "Augmentation", "Batch", "Card", "Columns", "Combiner", "Context", "Counter",
-    "Dataset", "Decoder", "Descent", "Encoder", "Evaluator", "FileSource", "Head", "InputError", "Judge", "Labels",
-    "Layout", "Loss", "Model", "Need", "Options", "Outcome", "Pretrainer", "Prior", "Rows", "RunError", "Section",
-    "Share", "Source", "Spec", "Stage", "State", "Survey", "Tensor", "Trait", "Transform", "Units", "Update", "Updater",
-    "Widths", "as_text", "check_size", "colour", "count_distinct", "decode", "dense", "form_of", "hookimpl",
-    "in_one_unit", "kind_of_rows", "load_keras", "load_run", "require_unit_range", "sample", "suggest",
+    "Dataset", "Decoder", "DeepClassifier", "DeepClusterer", "Descent", "Encoder", "Evaluator", "FileSource",
+    "Gradient", "Head", "InputError", "Judge", "Labels", "Layout", "Loss", "Model", "Need", "Options", "Outcome",
+    "Pretrainer", "Prior", "Rows", "RunError", "Section", "Share", "Source", "Spec", "Stage", "State", "Survey",
+    "Tensor", "Trait", "Transform", "Units", "Update", "Updater", "Widths", "as_text", "check_size", "colour",
+    "count_distinct", "decode", "dense", "form_of", "hookimpl", "in_one_unit", "kind_of_rows", "load_keras", "load_run",
+    "register", "require_unit_range", "sample", "suggest",
 ]  # fmt: skip

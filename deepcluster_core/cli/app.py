@@ -1,19 +1,24 @@
-"""The verbs, and what they share: `--debug`, messages and exit statuses."""
+"""The verbs, and what they share: `--plugin`, `--debug`, messages and exit statuses."""
 
 import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
 from importlib import metadata
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from deepcluster_core.cli import copy, fit, listing, predict, run, show, sweep, validate
+from deepcluster_core.cli import copy, fit, listing, new_plugin, predict, run, show, sweep, validate
 from deepcluster_core.cli.console import complain, route_logging
 from deepcluster_core.errors import InputError, RunError, describe
+from deepcluster_core.registry.catalogue import register
 
 Debug = Annotated[bool, typer.Option("--debug", help="Show the traceback of an error, and libraries' warnings.")]
+Plugins = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE.py", help="Run this file, and use its components. Repeatable.")
+]
 
 app = typer.Typer(
     help="Deep clustering from composable parts. Start with: dcluster fit FILE -k 5",
@@ -45,10 +50,11 @@ def _guarded(verb: Callable[..., None]) -> Callable[..., None]:
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @functools.wraps(verb)
-    def command(context: typer.Context, debug: bool, **arguments: Any) -> None:
+    def command(context: typer.Context, debug: bool, plugin: list[Path] | None, **arguments: Any) -> None:
         debug = debug or context.obj
         route_logging(debug)
         try:
+            register(*plugin or ())
             grouped = {name: groups[name](**{key: arguments.pop(key) for key in fields[name]}) for name in groups}
             verb(**arguments, **grouped)
         except KeyboardInterrupt:
@@ -64,7 +70,8 @@ def _guarded(verb: Callable[..., None]) -> Callable[..., None]:
     keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
     own = [one for name in parameters for one in fields.get(name, {name: parameters[name]}).values()]
     every = [keyword(one.name, default=one.default, annotation=one.annotation) for one in own]
-    every += [keyword("context", annotation=typer.Context), keyword("debug", default=False, annotation=Debug)]
+    every += [keyword("plugin", default=None, annotation=Plugins), keyword("debug", default=False, annotation=Debug)]
+    every += [keyword("context", annotation=typer.Context)]
     command.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
     command.__annotations__ = {one.name: one.annotation for one in every}
     return command
@@ -79,6 +86,7 @@ VERBS: dict[str, Callable[..., None]] = {
     "list": listing.listing,
     "show": show.show,
     "copy": copy.copy,
+    "new-plugin": new_plugin.new_plugin,
 }
 for _name, _verb in VERBS.items():
     app.command(_name)(_guarded(_verb))

@@ -7,7 +7,7 @@ from typer import Argument
 from deepcluster_core.cli import options
 from deepcluster_core.cli.run import run
 from deepcluster_core.registry.catalogue import installed
-from deepcluster_core.runs.defaults import default_recipe, source_for
+from deepcluster_core.runs.defaults import default_recipe, kind_of, source_for
 
 
 def fit(
@@ -19,5 +19,6 @@ def fit(
     out: options.Out = None,
 ) -> None:
     """Cluster your data with the default recipe for its kind."""
-    kind = source_for(data, changes.overrides(), installed()).kind_of_data()
+    source = source_for(data, changes.overrides(), installed())
+    kind = source.kind_of_data() or kind_of(source.load().x, installed())
     run(default_recipe(kind, installed()), changes, data, jobs, out)

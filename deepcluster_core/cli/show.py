@@ -1,8 +1,7 @@
 """`dcluster show`."""
 
 import inspect
-import json
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument
 
@@ -11,8 +10,7 @@ from deepcluster_core.errors import InputError, suggest
 from deepcluster_core.interfaces.spec import Spec
 from deepcluster_core.recipe.document import read_text
 from deepcluster_core.registry.catalogue import installed
-
-BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
+from deepcluster_core.registry.describing import OPTION_HEADER, option_rows
 
 
 def show(name: Annotated[str, Argument(help="A component or a recipe.", show_default=False)]) -> None:
@@ -32,26 +30,5 @@ def _show_component(spec: type[Spec], owner: str) -> None:
     output.print(f"{spec.name}: {spec.kind}, from {owner}\n\n{inspect.cleandoc(spec.__doc__ or '')}")
     if provides := getattr(spec, "provides", None):
         output.print(f"\nCan provide: {', '.join(sorted(provides))}")
-    schemas = spec.model_json_schema().get("properties", {})
-    rows = [
-        (
-            key,
-            "required" if field.is_required() else json.dumps(schemas[key].get("default")),
-            _values(schemas[key]),
-            field.description,
-        )
-        for key, field in spec.model_fields.items()
-    ]
-    if rows:
-        print_table(["option", "default", "values", "meaning"], rows)
-
-
-def _values(schema: dict[str, Any]) -> str:
-    if "anyOf" in schema:
-        return " or ".join(map(_values, schema["anyOf"]))
-    if "enum" in schema:
-        return " | ".join(map(str, schema["enum"]))
-    if "items" in schema:
-        return f"list of {_values(schema['items'])}"
-    bounds = [f"{sign} {schema[key]}" for key, sign in BOUNDS.items() if key in schema]
-    return ", ".join([schema.get("type", "component").replace("object", "mapping"), *bounds])
+    if rows := option_rows(spec):
+        print_table(OPTION_HEADER, rows)

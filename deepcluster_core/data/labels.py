@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -17,10 +17,16 @@ MinusOne = Literal["auto", "class", "unlabelled"]
 
 @dataclass(frozen=True)
 class Labels:
-    """Row `i` is of the class `names[numbers[i]]`, or has no label where the number is -1."""
+    """Row `i` is of the class `values[numbers[i]]`, or has no label where the number is -1."""
 
     numbers: np.ndarray
-    names: list[str]
+    values: list[Any]
+    """The classes as plain numbers or text."""
+
+    @property
+    def names(self) -> list[str]:
+        """The classes as text."""
+        return [as_text(value) for value in self.values]
 
     @property
     def known(self) -> np.ndarray:
@@ -43,7 +49,7 @@ class Labels:
                 "Labels must be classes, not measurements or ids."
             )
         numbers = np.where(kept, np.cumsum(kept) - 1, UNLABELLED)[inverse]
-        return cls(numbers, [name for name, keep in zip(names, kept, strict=True) if keep]) if kept.any() else None
+        return cls(numbers, [_plain(value) for value in classes[kept]]) if kept.any() else None
 
 
 def as_text(value: object) -> str:
@@ -51,6 +57,11 @@ def as_text(value: object) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return str(int(value)) if isinstance(value, float | np.floating) and float(value).is_integer() else str(value)
+
+
+def _plain(value: object) -> Any:
+    value = value.item() if isinstance(value, np.number | np.bool) else value
+    return value if isinstance(value, int | float) else as_text(value)
 
 
 def _minus_one_is_blank(others: set[str], choice: MinusOne) -> bool:

@@ -5,8 +5,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from deepcluster_core.data.dataset import Dataset, Layout
-from deepcluster_core.data.kinds import kind_of_rows
-from deepcluster_core.data.rows import form_of
 from deepcluster_core.interfaces.spec import Spec
 
 
@@ -19,10 +17,9 @@ class Source(Spec):
     def load(self, expected: Layout | None = None) -> Dataset:
         """Return the rows, unscaled. `expected` is given when a saved run is to assign them."""
 
-    def kind_of_data(self) -> str:
-        """Return the KIND whose recipe `default_KIND` suits these rows, for `dcluster fit`."""
-        x = self.load().x
-        return "table" if form_of(x) == "table" else kind_of_rows(x)
+    def kind_of_data(self) -> str | None:
+        """Return the KIND whose recipe `default_KIND` suits this data, or None to let the rows show it."""
+        return None
 
     @classmethod
     def _choose(cls, options: dict[str, Any], registry: Any) -> tuple[type[Self], dict[str, Any]]:

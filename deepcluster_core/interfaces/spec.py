@@ -73,7 +73,8 @@ class Spec(Options):
     def _choose(cls, options: dict[str, Any], registry: Any) -> tuple[type[Self], dict[str, Any]]:
         if "use" not in options:
             raise InputError(f"say which {cls.kind} this is, with 'use: NAME'.")
-        chosen = registry.component(str(options["use"]), cls)
+        use = options["use"]
+        chosen = use if isinstance(use, type) and issubclass(use, cls) else registry.component(str(use), cls)
         return chosen, {key: value for key, value in options.items() if key != "use"}
 
     @model_serializer(mode="wrap")

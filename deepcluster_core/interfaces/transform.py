@@ -34,6 +34,10 @@ class Transform(Spec):
         """Undo `apply` as far as possible, for pictures."""
         return x
 
+    def kind_of_data(self, x: Rows) -> str:
+        """For the transform that is standard for tables: return the KIND whose recipe `default_KIND` suits this one."""
+        return "table"
+
     def describe(self, state: State) -> dict[str, str]:
         """Say what is done with each column, for the terminal, `metrics.json` and the report."""
         return {}

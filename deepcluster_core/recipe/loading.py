@@ -1,8 +1,9 @@
 """Reading a recipe: parse, override, validate, fill in. It loads no data and does not import Keras."""
 
+import copy
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,23 +16,28 @@ from deepcluster_core.interfaces.source import Source
 from deepcluster_core.recipe import checks
 from deepcluster_core.recipe.document import Document, parse, read_text
 from deepcluster_core.recipe.overrides import Override
-from deepcluster_core.recipe.schema import Recipe
+from deepcluster_core.recipe.schema import VERSION, Recipe
 from deepcluster_core.registry.catalogue import Registry
 
 log = logging.getLogger("deepcluster")
 
 O = TypeVar("O", bound=Options)  # noqa: E741
+RecipeLike = str | os.PathLike[str] | Mapping[str, Any]
+"""An installed recipe's name, a path, or the keys themselves, among whose values may be components."""
 
 
 def load_recipe(
-    reference: str, registry: Registry, data: str | None = None, overrides: Iterable[Override] = ()
+    reference: RecipeLike, registry: Registry, data: str | None = None, overrides: Iterable[Override] = ()
 ) -> Recipe:
-    """Return the recipe at a path, or of an installed name, or raise one `InputError` with all its problems."""
-    path = registry.recipe(reference)
-    document = parse(read_text(path), reference)
+    """Return a validated recipe, or raise one `InputError` with all its problems."""
+    if isinstance(reference, str | os.PathLike):
+        path = registry.recipe(os.fspath(reference))
+        document, folder = parse(read_text(path), os.fspath(reference)), path.parent
+    else:
+        document, folder = Document("recipe", {"version": VERSION, **copy.deepcopy(dict(reference))}), Path.cwd()
     if not isinstance(document.data, dict):
         raise InputError(f"{reference} is not a recipe: {not_a_mapping(document.data)}")
-    _anchor_paths(document.data, path.parent, registry)
+    _anchor_paths(document.data, folder, registry)
     if data is not None:
         Override("data", choose_source(data, document.data.get("data"), registry), "--data").apply(document)
     for override in overrides:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from deepcluster_core.errors import InputError, suggest
-from deepcluster_core.interfaces.options import Location
+from deepcluster_core.interfaces.options import Location, Options
+from deepcluster_core.interfaces.spec import Spec
 from deepcluster_core.recipe.document import Document, parse
 
 
@@ -73,5 +74,7 @@ class Override:
 
 
 def _spelt_out(short: Any) -> dict[str, Any]:
-    """Expand a bare name or weight, so that an option can be set inside it."""
+    """Expand a bare name or weight, or a component that was given as an object, so that an option can be set in it."""
+    if isinstance(short, Options):
+        return {**({"use": type(short)} if isinstance(short, Spec) else {}), **copy.deepcopy(dict(short))}
     return {} if short is None else {"use" if isinstance(short, str) else "weight": short}

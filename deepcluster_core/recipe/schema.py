@@ -48,19 +48,33 @@ class Recipe(Options):
     name = "recipe"
 
     version: Literal[1]
+    """The version of the recipe format."""
     data: Source | None = None
+    """A data set's name, a path relative to the recipe, or `{path: ..., option: ...}`. `--data` sets it."""
     clusters: Annotated[int, Field(ge=1, le=1_000)] | Literal["auto"] | None = None
+    """The number of clusters. A classifier with a prior has one per class by default."""
     seed: int = Field(default=0, ge=0, lt=2**32)
+    """The seed of everything random."""
     repeats: int = Field(default=1, ge=1, le=100)
+    """Train this many times from different weights, and combine the results."""
     precision: Literal["float32", "mixed"] = "float32"
+    """'mixed' trains dense layers in bfloat16, where the device has it. Weights and assignments stay float32."""
     split: Split | None = None
+    """Makes the recipe a classifier. Only then may it train on labels."""
     minus_one: MinusOne = "auto"
+    """Whether the label -1 is a class, or marks a row without a label."""
     preprocess: list[Transform] = []
+    """Fitted in order on the training rows, and saved with the model."""
     model: dict[str, Part] = Field(min_length=1, max_length=32)
+    """Parts, under names of your choice. Exactly one is an encoder."""
     assign: str | None = None
+    """The prior or head that gives the result. The default is the only one that can."""
     stages: dict[str, Pretrainer] = Field(min_length=1)
+    """What to train, in order, under names of your choice."""
     evaluate: list[Evaluator] = []
+    """Evaluators, besides the standard ones."""
     report: bool = True
+    """Write report.html, with the evaluators that are standard for it."""
 
     @field_validator("clusters", mode="wrap")
     @classmethod

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
+from os import PathLike
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -16,10 +17,12 @@ from deepcluster_core.errors import InputError, describe, suggest
 from deepcluster_core.interfaces.source import FileSource
 from deepcluster_core.interfaces.spec import Spec
 from deepcluster_core.registry import hooks
+from deepcluster_core.registry.local import import_file, specs_in
 from deepcluster_core.training.specs import Gradient, PlainStage
 
 log = logging.getLogger("deepcluster")
 
+LOCAL = "(not installed)"
 T = TypeVar("T")
 S = TypeVar("S", bound=Spec)
 
@@ -35,7 +38,7 @@ class Entry(Generic[T]):
     @property
     def owner(self) -> str:
         """Where it comes from, for messages."""
-        return f"the plugin '{self.plugin}' of the package '{self.package}'"
+        return f"the plugin '{self.plugin}'" + (f" of the package '{self.package}'" if self.package != LOCAL else "")
 
 
 class Registry:
@@ -45,7 +48,9 @@ class Registry:
         self.components: dict[str, list[Entry[type[Spec]]]] = defaultdict(list)
         self.recipes: dict[str, list[Entry[Path]]] = defaultdict(list)
         self.sweeps: dict[str, list[Entry[Path]]] = defaultdict(list)
+        self.templates: dict[str, list[Entry[Path]]] = defaultdict(list)
         self.failures: list[str] = []
+        self.local: list[Path | type[Spec]] = []
         for spec in PlainStage, Gradient:
             self.components[spec.name].append(Entry(spec, "deepcluster-core", "core"))
         for point in plugins:
@@ -61,6 +66,20 @@ class Registry:
             if len(entries) > 1:
                 log.warning(_clash(name, entries))
 
+    def add_local(self, plugin: Path | type[Spec]) -> None:
+        """Add a file's components, or one class. A class replaces an earlier one of its name, as in a notebook."""
+        if plugin in self.local:
+            return
+        if isinstance(plugin, Path):
+            self._add(import_file(plugin), LOCAL, plugin.name)
+        else:
+            self._add_specs([plugin], LOCAL, plugin.__name__)
+        self.local.append(plugin)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker process gets its own registry, with the same local plugins. Send it before what needs them."""
+        return register, tuple(self.local)
+
     def _add(self, plugin: Any, package: str, name: str) -> None:
         manager = pluggy.PluginManager(hooks.GROUP)
         manager.add_hookspecs(hooks)
@@ -68,16 +87,27 @@ class Registry:
         manager.check_pending()
         specs = [spec for specs in manager.hook.deepcluster_components() for spec in specs]
         folders = [folder for folders in manager.hook.deepcluster_recipes() for folder in folders]
+        if not (specs or folders or (specs := specs_in(plugin))):
+            raise InputError(f"'{name}' defines no component, and no hook returns one or a recipe.")
+        self._add_specs(specs, package, name)
+        patterns = (self.recipes, "*.yaml"), (self.sweeps, "sweeps/*.yaml"), (self.templates, "templates/*.py")
+        for found, pattern in patterns:
+            for file in (file for folder in folders for file in Path(folder).glob(pattern)):
+                found[file.stem].append(Entry(file, package, name))
+
+    def _add_specs(self, specs: list[type[Spec]], package: str, plugin: str) -> None:
         for spec in specs:
             if not (inspect.isclass(spec) and issubclass(spec, Spec) and spec.name):
                 raise InputError(f"{spec!r} is not a spec class with a 'name'.")
             if missing := sorted(spec.__abstractmethods__):
                 raise InputError(f"'{spec.name}' does not implement {', '.join(missing)}.")
         for spec in specs:
-            self.components[spec.name].append(Entry(spec, package, name))
-        for found, pattern in (self.recipes, "*.yaml"), (self.sweeps, "sweeps/*.yaml"):
-            for file in (file for folder in folders for file in Path(folder).glob(pattern)):
-                found[file.stem].append(Entry(file, package, name))
+            others = [entry for entry in self.components[spec.name] if (entry.package, entry.plugin) != (LOCAL, plugin)]
+            self.components[spec.name] = [*others, Entry(spec, package, plugin)]
+
+    def entry(self, spec: Spec) -> Entry[type[Spec]]:
+        """Return where a component comes from. One that was given as an object need not be registered."""
+        return next(iter(self.components.get(spec.name, ())), Entry(type(spec), LOCAL, type(spec).__name__))
 
     def component(self, name: str, base: type[S]) -> type[S]:
         """Return the component of this name, which must be of the kind `base`."""
@@ -156,3 +186,10 @@ def _clash(name: str, entries: list[Entry[T]]) -> str:
 def installed() -> Registry:
     """Return the registry of the plugins in this environment."""
     return Registry(entry_points(group=hooks.GROUP))
+
+
+def register(*plugins: str | PathLike[str] | type[Spec]) -> Registry:
+    """Make components known to this process without installing them: each plugin is a spec class or a .py file."""
+    for plugin in plugins:
+        installed().add_local(plugin if isinstance(plugin, type) else Path(plugin).expanduser().resolve())
+    return installed()

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from deepcluster_core.data.labels import as_text
 from deepcluster_core.interfaces.section import Section, colour
 
 MAX_GROUPS = 60
@@ -22,7 +23,7 @@ NOT_CURVES = {"repeat", "stage", "epoch", "seconds"}
 def render(
     title: str,
     metrics: Mapping[str, Any],
-    classes: Sequence[str] | None,
+    classes: Sequence[Any] | None,
     sections: Sequence[Section],
     figures: Sequence[Path],
     history: Sequence[Mapping[str, Any]],
@@ -39,7 +40,7 @@ def render(
         title=title,
         metrics=metrics,
         unit="classes" if classes else "clusters",
-        names=classes or [f"Cluster {number}" for number in range(len(sizes))],
+        names=[as_text(one) for one in classes or ()] or [f"Cluster {number}" for number in range(len(sizes))],
         largest=sorted(np.argsort(sizes, kind="stable")[::-1][:MAX_GROUPS].tolist()),
         sections=sections,
         figures={

@@ -5,7 +5,8 @@ from deepcluster_core.interfaces.options import Options
 from deepcluster_core.interfaces.stage import EarlierRun
 from deepcluster_core.recipe.schema import Recipe, plain
 from deepcluster_core.registry.catalogue import Registry
-from deepcluster_core.runs.saving import SavedModel, Weights
+from deepcluster_core.runs.predictor import Weights
+from deepcluster_core.runs.saving import SavedModel
 
 
 def borrowed_weights(recipe: Recipe, registry: Registry, own: Weights) -> list[dict[str, Weights]]:

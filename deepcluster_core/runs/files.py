@@ -11,6 +11,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from deepcluster_core.data.labels import as_text
 from deepcluster_core.errors import InputError
 
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -71,13 +72,13 @@ def write_assignments(
     file: TextIO,
     ids: Sequence[str] | None,
     probabilities: np.ndarray,
-    classes: list[str] | None,
+    classes: list[Any] | None,
     split: np.ndarray | None = None,
 ) -> None:
     """Write a line per row: its cluster, or else its class and split."""
     assigned = probabilities.argmax(axis=1).tolist()
     columns: dict[str, Iterable[Any]] = {"id": range(len(assigned)) if ids is None else ids}
-    columns |= {"label": [classes[number] for number in assigned]} if classes else {"cluster": assigned}
+    columns |= {"label": [as_text(classes[number]) for number in assigned]} if classes else {"cluster": assigned}
     columns["confidence"] = probabilities.max(axis=1).astype(float).round(6).tolist()
     if classes:
         columns["split"] = [""] * len(assigned) if split is None else split.tolist()

@@ -14,8 +14,8 @@ from deepcluster_core.interfaces.stage import Stage
 from deepcluster_core.randomness import random_stream
 from deepcluster_core.recipe.schema import Recipe
 from deepcluster_core.runs.judging import Trial
+from deepcluster_core.runs.predictor import Weights
 from deepcluster_core.runs.preparing import Prepared
-from deepcluster_core.runs.saving import Weights
 from deepcluster_core.runs.scoring import check_result, outcome_of, scalars, scores_of
 from deepcluster_core.training.progress import Position
 

@@ -9,7 +9,7 @@ from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs import files
 from deepcluster_core.runs.defaults import source_for
 from deepcluster_core.runs.preparing import load
-from deepcluster_core.runs.saving import load_run
+from deepcluster_core.runs.saving import load_predictor
 
 
 def predict_file(run: Path, data: str, out: Path, overrides: Sequence[Override] = ()) -> int:
@@ -18,7 +18,7 @@ def predict_file(run: Path, data: str, out: Path, overrides: Sequence[Override] 
         raise InputError(f"{out} already exists. Choose another --out, or remove it.")
     if others := [override.key for override in overrides if not override.key.startswith("data.")]:
         raise InputError(f"--set {others[0]}: a saved run is fixed. Only how the data is read, data.KEY, can change.")
-    predictor = load_run(run)
+    predictor = load_predictor(run, installed())
     # Whoever names one column describes the new file afresh: the run's own positions may no longer hold.
     named = {override.key: override.value for override in overrides if override.key in {"data.label", "data.id"}}
     saved = {key: value for key, value in predictor.source.items() if not (named and key in {"label", "id"})}

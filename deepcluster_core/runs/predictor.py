@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("deepcluster")
 
 UNIT_SLACK = 8
+Weights = dict[str, np.ndarray]
 
 
 @dataclass
@@ -39,12 +40,13 @@ class Predictor:
     parts: Mapping[str, Part]
     assign: str
     clusters: int
-    classes: list[str] | None
-    """A classifier's class names, in the order of the columns of `predict_proba`."""
+    classes: list[Any] | None
+    """A classifier's classes, in the order of the columns of `predict_proba`."""
     source: dict[str, Any]
     """The options with which the training data was read."""
     seeds: Sequence[int] = (0,)
-    """One for each repeat."""
+    weights: Sequence[Weights] = ()
+    """Like the seeds, one for each repeat."""
     consensus: tuple[Combiner, State] | None = None
     """What makes one result of several repeats."""
     mixed: bool = False
@@ -52,18 +54,18 @@ class Predictor:
 
     def transform(self, x: Any) -> np.ndarray:
         """Return the rows' codes. With repeats, they are those of the first."""
-        return self.networks[0].encode(self._preprocessed(x))
+        return self.networks[0].encode(self.preprocessed(x))
 
     def predict_proba(self, x: Any) -> np.ndarray:
         """Return each row's probabilities over the clusters or classes."""
-        rows = self._preprocessed(x)
+        rows = self.preprocessed(x)
         each = [network.probabilities(network.encode(rows)) for network in self.networks]
         if (lost := np.flatnonzero(~np.isfinite(sum(each)).all(axis=1))).size:
             raise InputError(f"Row {lost[0]} (counting from 0) is too far from the training data to be assigned.")
         return self.combined(each)
 
     def predict(self, x: Any) -> np.ndarray:
-        """Return each row's cluster number, or its class name."""
+        """Return each row's cluster number, or its class."""
         assigned = self.predict_proba(x).argmax(axis=1)
         return np.array(self.classes)[assigned] if self.classes else assigned
 
@@ -74,7 +76,10 @@ class Predictor:
     @cached_property
     def networks(self) -> list["Network"]:
         """A built model for each repeat. Their first use imports Keras."""
-        return [self.build(seed) for seed in self.seeds]
+        networks = [self.build(seed) for seed in self.seeds]
+        for network, weights in zip(networks, self.weights, strict=True):
+            network.set_weights(weights)
+        return networks
 
     def build(self, seed: int) -> "Network":
         """Return a new model, with random weights."""
@@ -85,7 +90,12 @@ class Predictor:
         outputs = len(self.classes) if self.classes else self.clusters
         return Network(build_model(self.parts, self.row_shape, self.clusters, outputs, seed, self.mixed), self.assign)
 
-    def _preprocessed(self, x: Any) -> np.ndarray:
+    def __getstate__(self) -> dict[str, Any]:
+        """Compiled functions cannot be pickled, and are built again from the weights."""
+        return {key: value for key, value in vars(self).items() if key != "networks"}
+
+    def preprocessed(self, x: Any) -> np.ndarray:
+        """Return the rows that the encoder reads."""
         rows = Dataset(as_rows(x)).x
         return self.preprocessing.apply(self._as_table(rows) if self.input_size is None else self._as_numbers(rows))
 

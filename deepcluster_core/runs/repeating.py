@@ -15,9 +15,8 @@ from deepcluster_core.recipe.schema import Recipe, plain
 from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.runs.borrowing import borrowed_weights
 from deepcluster_core.runs.fitting import Fitting, Record, Watch
-from deepcluster_core.runs.predictor import Predictor
+from deepcluster_core.runs.predictor import Predictor, Weights
 from deepcluster_core.runs.preparing import Prepared, adapted, prepare
-from deepcluster_core.runs.saving import Weights
 from deepcluster_core.runs.scoring import check_result, outcome_of, scalars, scores_of, spreads
 from deepcluster_core.training.progress import Position
 from deepcluster_core.training.startup import choose_backend, load_keras
@@ -59,12 +58,13 @@ class Training:
             parts=recipe.model,
             assign=str(recipe.assign),
             clusters=data.clusters,
-            classes=data.labels.names if recipe.split and data.labels else None,
+            classes=data.labels.values if recipe.split and data.labels else None,
             source={key: value for key, value in plain(recipe.data).items() if key != "path"} if recipe.data else {},
             seeds=[recipe.seed],
             mixed=recipe.precision == "mixed",
         )
-        self.borrowed = borrowed_weights(recipe, registry, self.predictor.networks[0].get_weights())
+        self.registry, self.network = registry, self.predictor.build(recipe.seed)
+        self.borrowed = borrowed_weights(recipe, registry, self.network.get_weights())
 
     @property
     def history(self) -> list[dict[str, Any]]:
@@ -78,18 +78,19 @@ class Training:
         if len(self.records) > 1:
             self._in_workers(watch, jobs)
             return self._combined()
-        network, record = self.predictor.networks[0], self.records[0]
-        outcome = Fitting(self.recipe, self.data, network, record, watch).train(self.borrowed[0])
-        return self._trained(self.predictor, outcome, [record])
+        outcome = Fitting(self.recipe, self.data, self.network, self.records[0], watch).train(self.borrowed[0])
+        predictor = replace(self.predictor, weights=[self.network.get_weights()])
+        predictor.networks = [self.network]  # it is compiled already
+        return self._trained(predictor, outcome, self.records)
 
     def _in_workers(self, watch: Watch, jobs: int | None) -> None:
-        from joblib import Parallel, cpu_count, delayed
+        from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 
-        jobs = min(jobs or min(cpu_count(), DEFAULT_JOBS), len(self.records))
+        jobs = min(effective_n_jobs(jobs or min(cpu_count(), DEFAULT_JOBS)), len(self.records))
         log.info(f"Training {len(self.records)} repeats, {jobs} at a time")
-        unbuilt = replace(self.predictor)
+        shared = self.registry, self.recipe, self.data, self.predictor
         tasks = (
-            delayed(_attempt)(self.recipe, self.data, unbuilt, number, record, self.borrowed[number - 1], watch)
+            delayed(_attempt)(*shared, number, record, self.borrowed[number - 1], watch)
             for number, record in enumerate(self.records, 1)
         )
         for index, record in enumerate(Parallel(jobs, batch_size=1, return_as="generator")(tasks)):
@@ -102,9 +103,8 @@ class Training:
     def _combined(self) -> Trained:
         recipe, combiner = self.recipe, self.recipe.evaluators(Combiner)[0]
         kept = [record for record in self.records if not record.error]
-        predictor = replace(self.predictor, seeds=[record.seed for record in kept])
-        for network, record in zip(predictor.networks, kept, strict=True):
-            network.set_weights(list(record.weights.values())[-1])
+        final = [list(record.weights.values())[-1] for record in kept]
+        predictor = replace(self.predictor, seeds=[record.seed for record in kept], weights=final)
         outcomes = [outcome_of(network, self.data) for network in predictor.networks]
         each = [outcome.probabilities for outcome in outcomes]
         predictor.consensus = combiner, combiner.fit([replace(outcome, labels=None) for outcome in outcomes])
@@ -129,6 +129,7 @@ class Training:
 
 
 def _attempt(
+    registry: Registry,
     recipe: Recipe,
     data: Prepared,
     predictor: Predictor,
@@ -137,7 +138,10 @@ def _attempt(
     borrowed: Mapping[str, Weights],
     watch: Watch,
 ) -> Record:
-    """Train one repeat. A failure comes back in the record, so that it does not cost the others."""
+    """Train one repeat. A failure comes back in the record, so that it does not cost the others.
+
+    The registry is only there to bring local plugins into a worker.
+    """
 
     def numbered(position: Position) -> None:
         watch(replace(position, stage=f"repeat {number}, {position.stage}"))

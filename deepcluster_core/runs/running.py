@@ -144,7 +144,7 @@ def _illustrate(recipe: Recipe, outcome: Outcome, folder: Path) -> tuple[list[Se
 
 
 def _versions(recipe: Recipe, registry: Registry) -> dict[str, str]:
-    plugins = {registry.components[spec.name][0].package for _, spec in recipe.components()}
+    plugins = {registry.entry(spec).package for _, spec in recipe.components()}
     names = sorted({"deepcluster-core", "keras", "numpy", "scikit-learn", choose_backend()} | plugins)
     return {"python": platform.python_version()} | {
         name: found.version for name in names for found in distributions(name=name)

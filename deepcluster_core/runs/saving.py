@@ -4,6 +4,7 @@ import contextlib
 import json
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,13 +20,12 @@ from deepcluster_core.interfaces.transform import State, Transform
 from deepcluster_core.recipe.document import Document
 from deepcluster_core.recipe.loading import validated
 from deepcluster_core.recipe.schema import plain
-from deepcluster_core.registry.catalogue import Registry, installed
-from deepcluster_core.runs.predictor import Predictor
+from deepcluster_core.registry.catalogue import Registry
+from deepcluster_core.runs.predictor import Predictor, Weights
 from deepcluster_core.runs.preprocessing import Preprocessing
 
 FORMAT = 1
 S = TypeVar("S", bound=Spec)
-Weights = dict[str, np.ndarray]
 
 
 def save_model(
@@ -51,14 +51,12 @@ def save_model(
         "combiner": plain(combiners[0]) if combiners else None,
         "stages": list(after),
         "owners": {
-            spec.name: registry.components[spec.name][0].owner
-            for spec in (*transforms, *predictor.parts.values(), *combiners)
+            spec.name: registry.entry(spec).owner for spec in (*transforms, *predictor.parts.values(), *combiners)
         },
     }
     model = folder / "model"
     model.mkdir()
-    final = [network.get_weights() for network in predictor.networks]
-    for stage, each in enumerate([final, *after.values()]):
+    for stage, each in enumerate([predictor.weights, *after.values()]):
         for repeat, weights in enumerate(each):
             _write(model / _weights_file(repeat, stage), weights)
     states = [state for _, state in predictor.preprocessing.steps]
@@ -102,7 +100,7 @@ class SavedModel:
             )
         for name, owner in saved["owners"].items():
             if name not in self.registry.components:
-                missing = f"This run needs '{name}' from {owner}. Install it."
+                missing = f"This run needs '{name}' from {owner}. Install it, or give its file with --plugin."
                 raise InputError(" ".join([missing, *self.registry.failures]))
         transforms = [self._spec(Transform, options) for options in saved["preprocess"]]
         states: list[State] = [{} for _ in transforms]
@@ -134,13 +132,15 @@ class SavedModel:
             return dict(arrays)
 
 
-def load_run(folder: str | PathLike[str]) -> Predictor:
-    """Open a finished run, on either backend. Nothing in the folder is executed or imported."""
-    saved = SavedModel(folder, installed())
+def load_predictor(folder: str | PathLike[str], registry: Registry) -> Predictor:
+    """Open a finished run."""
+    saved = SavedModel(folder, registry)
+    predictor = replace(
+        saved.predictor, weights=[saved.weights(repeat) for repeat in range(len(saved.predictor.seeds))]
+    )
     with saved.blamed():
-        for repeat, network in enumerate(saved.predictor.networks):
-            network.set_weights(saved.weights(repeat))
-    return saved.predictor
+        predictor.networks  # noqa: B018  (building them shows whether the weights fit)
+    return predictor
 
 
 def _weights_file(repeat: int, stage: int) -> str:

@@ -48,7 +48,7 @@ def check_result(outcome: Outcome) -> None:
     """Refuse to call a collapse a result."""
     if not np.isfinite(outcome.probabilities).all():
         raise RunError("The trained model gives probabilities that are not finite. Lower the learning rates.")
-    if np.ptp(outcome.assigned) == 0:
+    if np.ptp(outcome.assigned) == 0 and outcome.probabilities.shape[1] > 1:
         raise RunError(
             f"The run collapsed: every row fell into 1 of the {outcome.probabilities.shape[1]} {_unit(outcome)}. "
             "history.csv has the losses. Try other learning rates, longer pretraining or lighter clustering losses."

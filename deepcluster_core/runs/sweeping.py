@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from deepcluster_core.errors import InputError, describe
-from deepcluster_core.recipe.document import Document
-from deepcluster_core.recipe.loading import load_recipe, validated
+from deepcluster_core.recipe.loading import load_recipe
 from deepcluster_core.recipe.overrides import Override
-from deepcluster_core.recipe.schema import Recipe, plain
+from deepcluster_core.recipe.schema import Recipe
 from deepcluster_core.recipe.variants import Variant
-from deepcluster_core.registry.catalogue import installed
+from deepcluster_core.registry.catalogue import Registry, installed
 from deepcluster_core.runs import files
 from deepcluster_core.runs.preparing import adapted, check_ready, load, prepare
 from deepcluster_core.runs.running import run_recipe
@@ -51,7 +50,7 @@ def run_sweep(
     files.write_records(folder / "sweep.csv", lines)
     log.info(f"Sweeping {len(lines)} run(s) into {folder}")
     tasks = (
-        delayed(_attempt)(index, plain(recipe), folder.resolve() / lines[index]["run"])
+        delayed(_attempt)(installed(), index, recipe, folder.resolve() / lines[index]["run"])
         for index, recipe in enumerate(recipes)
     )
     for done, (index, result) in enumerate(Parallel(min(jobs, len(lines)), return_as="generator_unordered")(tasks), 1):
@@ -71,12 +70,10 @@ def _check_data(recipes: Sequence[Recipe]) -> None:
             return
 
 
-def _attempt(index: int, recipe: dict[str, Any], folder: Path) -> tuple[int, Line]:
-    """Run in a worker. The recipe travels as plain data, and a failure comes back as a line."""
+def _attempt(registry: Registry, index: int, recipe: Recipe, folder: Path) -> tuple[int, Line]:
+    """Run in a worker. A failure comes back as a line."""
     try:
-        finished = run_recipe(
-            validated(Recipe, Document(folder.name, recipe), installed()), installed(), folder, jobs=1
-        )
+        finished = run_recipe(recipe, registry, folder, jobs=1)
     except Exception as error:
         return index, {"status": "failed", "error": describe(error)}
     return index, {"status": "done", **finished.headline}

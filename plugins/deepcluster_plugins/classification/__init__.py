@@ -48,7 +48,7 @@ def _labels_in(outcome: Outcome, split: str) -> Labels | None:
     """Return the labels with those of the other splits hidden, or None if that leaves none."""
     if outcome.labels is None or outcome.split is None:
         return None
-    labels = Labels(np.where(outcome.split == split, outcome.labels.numbers, -1), outcome.labels.names)
+    labels = Labels(np.where(outcome.split == split, outcome.labels.numbers, -1), outcome.labels.values)
     return labels if labels.known.any() else None
 
 

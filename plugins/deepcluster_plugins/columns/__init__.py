@@ -44,6 +44,12 @@ class TableColumns(Transform):
 
         return encoding.apply(x, state)
 
+    def kind_of_data(self, x: Rows) -> str:
+        """A table may be little more than a column of text, or hold pixels or embeddings."""
+        from deepcluster_plugins.columns.treatments import kind_of_table
+
+        return kind_of_table(x)
+
     def describe(self, state: State) -> dict[str, str]:
         """Return each column's treatment."""
         from deepcluster_plugins.columns import encoding

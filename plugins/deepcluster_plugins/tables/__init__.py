@@ -52,12 +52,6 @@ class Table(FileSource):
             return _read_once(self, facts.st_mtime_ns, facts.st_size)
         return read(self, expected)
 
-    def kind_of_data(self) -> str:
-        """A table may be little more than a column of text, or hold pixels or embeddings."""
-        from deepcluster_plugins.columns.treatments import kind_of_table
-
-        return kind_of_table(self.load().x)
-
 
 @functools.lru_cache(maxsize=1)
 def _read_once(source: Table, *version: int) -> Dataset:

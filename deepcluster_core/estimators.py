@@ -1,0 +1,202 @@
+"""The scikit-learn interface. It trains, assigns and saves by the code that the command runs."""
+
+import time
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.metrics import silhouette_score
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from deepcluster_core.data.dataset import Dataset
+from deepcluster_core.data.rows import Rows, as_rows, form_of
+from deepcluster_core.errors import InputError
+from deepcluster_core.recipe.loading import RecipeLike, load_recipe
+from deepcluster_core.recipe.overrides import Override
+from deepcluster_core.recipe.schema import Recipe
+from deepcluster_core.registry.catalogue import installed
+from deepcluster_core.runs import files
+from deepcluster_core.runs.defaults import default_recipe, kind_of
+from deepcluster_core.runs.predictor import Predictor
+from deepcluster_core.runs.preparing import check_ready
+from deepcluster_core.runs.repeating import Trained, Training
+from deepcluster_core.runs.running import finish_folder, noted_warnings, start_folder
+from deepcluster_core.runs.saving import load_predictor, save_model
+
+SCORED_ROWS = 2_000
+
+
+class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    recipe: RecipeLike | None
+    settings: Mapping[str, Any] | None
+    n_jobs: int | None
+    random_state: int | np.random.RandomState | None
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the rows' codes."""
+        rows = self._rows(X)
+        return self.predictor_.transform(rows)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each row's probabilities over the clusters, or over `classes_`."""
+        rows = self._rows(X)
+        return self.predictor_.predict_proba(rows)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's cluster or class."""
+        rows = self._rows(X)
+        return self.predictor_.predict(rows)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write a run folder. An estimator that was loaded or unpickled has no training rows, and writes the model."""
+        check_is_fitted(self)
+        if self._last_fit is None:
+            save_model(self.predictor_, files.create_folder(Path(folder), ""), installed())
+            return
+        trained, seconds, warnings = self._last_fit
+        started, created = time.perf_counter() - seconds, start_folder(trained.recipe, Path(folder), "")
+        files.write_records(created / "history.csv", trained.history)
+        finish_folder(created, trained, installed(), started, warnings)
+
+    def _recipe(self, reference: RecipeLike, *first: Override) -> Recipe:
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = seed.randint(2**31)
+        overrides = [*first, *(Override(key, value, "settings") for key, value in (self.settings or {}).items())]
+        overrides += [] if seed is None else [Override("seed", int(seed), "random_state")]
+        return load_recipe(reference, installed(), None, overrides).model_copy(update={"data": None})
+
+    def _fit(self, recipe: Recipe, dataset: Dataset) -> Trained:
+        started = time.perf_counter()
+        check_ready(recipe)
+        with noted_warnings() as warnings:
+            trained = Training(recipe, dataset, installed()).run(lambda _: None, self.n_jobs)
+        self._adopt(trained.predictor)
+        self._last_fit: tuple[Trained, float, list[str]] | None = trained, time.perf_counter() - started, warnings
+        self.history_ = trained.history
+        return trained
+
+    def _adopt(self, predictor: Predictor) -> Self:
+        self.predictor_, self._last_fit = predictor, None
+        self.n_features_in_, self._n_features_out = predictor.layout.shape[0], predictor.networks[0].context.code_size
+        if predictor.layout.columns:
+            self.feature_names_in_ = np.array(predictor.layout.columns, dtype=object)
+        if predictor.classes:
+            self.classes_ = np.array(predictor.classes)
+        else:
+            self.n_clusters_ = predictor.clusters
+        return self
+
+    def _rows(self, X: Any, fitting: bool = False) -> Rows:
+        """Tables and texts go on as they are. Anything else gets scikit-learn's checks and messages."""
+        if not fitting:
+            check_is_fitted(self)
+        if isinstance(X, list | tuple | pd.Series | np.ndarray) and len(X) and isinstance(next(iter(X)), str):
+            names = None if fitting else self.predictor_.layout.columns
+            X = pd.DataFrame({names[0] if names and len(names) == 1 else "text": list(X)})
+        if form_of(X) == "table":
+            return as_rows(X)
+        if fitting or len(self.predictor_.layout.shape) == 1:
+            least = 2 if fitting else 1
+            X = validate_data(self, X, reset=fitting, accept_sparse="csr", allow_nd=True, ensure_min_samples=least)
+        return as_rows(X)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves out the training rows."""
+        state = super().__getstate__()
+        return state | {"_last_fit": None} if "_last_fit" in state else state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.three_d_array = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+class DeepClusterer(ClusterMixin, _Deep):
+    """Cluster rows by a recipe.
+
+    `n_clusters` is a number or "auto"; by default it is the recipe's. `recipe` is a name, a path, or a mapping that
+    may hold components; by default it is the one for the kind of data. `settings` maps dotted keys to values, as
+    `--set` does. `n_jobs` is the number of repeats at a time. `random_state` replaces the recipe's seed.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | str | None = None,
+        *,
+        recipe: RecipeLike | None = None,
+        settings: Mapping[str, Any] | None = None,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.n_clusters, self.recipe, self.settings = n_clusters, recipe, settings
+        self.n_jobs, self.random_state = n_jobs, random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train, and set `labels_`. `y` is ignored."""
+        dataset = Dataset(self._rows(X, fitting=True))
+        count = int(self.n_clusters) if isinstance(self.n_clusters, np.integer) else self.n_clusters
+        given = [] if count is None else [Override("clusters", 2 if count == 1 else count, "n_clusters")]
+        recipe = self._recipe(self.recipe or default_recipe(kind_of(dataset.x, installed()), installed()), *given)
+        if recipe.split:
+            raise InputError("This recipe has a 'split', so it is a classifier. Use DeepClassifier.")
+        # One cluster is of no use to a command, but a search over the number may begin there.
+        self.labels_ = self._fit(
+            recipe.model_copy(update={"clusters": 1} if count == 1 else {}), dataset
+        ).outcome.assigned
+        return self
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return the silhouette of the preprocessed rows, which needs no labels. It favours round clusters."""
+        rows = self._rows(X)
+        chosen = np.random.default_rng(0).permutation(rows.shape[0]) < SCORED_ROWS
+        x, assigned = self.predictor_.preprocessed(rows[chosen]), self.predictor_.predict(rows[chosen])
+        return float(silhouette_score(x.reshape(len(x), -1), assigned)) if 1 < len(set(assigned)) < len(x) else 0.0
+
+
+class DeepClassifier(ClassifierMixin, _Deep):
+    """Classify rows by a recipe that has a `split`. No rows are set aside for a test, and -1 is a class like any other.
+
+    The parameters are those of `DeepClusterer`.
+    """
+
+    def __init__(
+        self,
+        *,
+        recipe: RecipeLike | None = None,
+        settings: Mapping[str, Any] | None = None,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.recipe, self.settings, self.n_jobs, self.random_state = recipe, settings, n_jobs, random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train, and set `classes_`."""
+        rows = self._rows(X, fitting=True)
+        if y is None:
+            raise InputError("DeepClassifier requires y to be passed, but the target y is None.")
+        check_classification_targets(y := column_or_1d(y, warn=True))
+        recipe = self._recipe(self.recipe or default_recipe("classifier", installed()), Override("minus_one", "class"))
+        if not recipe.split:
+            raise InputError("This recipe has no 'split', so it is a clustering. Use DeepClusterer.")
+        self._fit(recipe.model_copy(update={"split": recipe.split.model_copy(update={"test": 0.0})}), Dataset(rows, y))
+        return self
+
+
+def load_run(folder: str | PathLike[str]) -> DeepClusterer | DeepClassifier:
+    """Return a saved run as a fitted estimator, on either backend. Nothing in the folder is executed or imported."""
+    predictor, recipe = load_predictor(folder, installed()), Path(folder, "recipe.yaml").resolve()
+    reference = str(recipe) if recipe.exists() else None
+    if predictor.classes:
+        return DeepClassifier(recipe=reference)._adopt(predictor)
+    clusterer = DeepClusterer(predictor.clusters, recipe=reference)._adopt(predictor)
+    if (assignments := Path(folder, "assignments.csv")).exists():
+        clusterer.labels_ = pd.read_csv(assignments, usecols=["cluster"])["cluster"].to_numpy()
+    return clusterer

@@ -1,0 +1,151 @@
+"""The checks of components that compute with Keras."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from deepcluster_core.interfaces.loss import Loss
+from deepcluster_core.interfaces.model import Batch
+from deepcluster_core.interfaces.parts import Part
+from deepcluster_core.interfaces.stage import Pretrainer, Stage
+from deepcluster_core.interfaces.transform import Augmentation
+from deepcluster_core.interfaces.update import Update
+from deepcluster_core.testing.bench import BATCH, CLUSTERS, Bench, advising, expect
+from deepcluster_core.training.backend import backend
+from deepcluster_core.training.engine import Engine
+from deepcluster_core.training.inference import over_rows
+from deepcluster_core.training.refreshing import Refresher
+from deepcluster_core.training.specs import Gradient, PlainStage
+
+COMPILES = "It failed inside a compiled step. Compute with keras.ops: not with NumPy, and with no 'if' on a tensor."
+SEEDED = (
+    "One seed gave two results. Take randomness from context.seed() or context.rng when building, "
+    "from batch.seed in a step, and from survey.rng in 'refresh'."
+)
+METHODS = {"fit", "sample", "log_density", "log_joint", "centres", "distances", "logits", "error", "posterior"}
+SCHEDULE = PlainStage(epochs=1, batch_size=BATCH)
+
+
+def check_part(spec: Part, bench: Bench) -> None:
+    """Shapes, seeding, saving and gradients."""
+    with advising("'build', or the layer's 'fit', failed."):
+        parts = bench.parts()
+        first, second = (bench.engine(parts).network for _ in range(2))
+        other = bench.engine(parts, seed=1, fitted=False).network
+    layer, assigns = first.model[spec.kind], spec.kind in {"prior", "head"}
+    for method in (METHODS & spec.abilities()) | ({"probabilities"} if assigns else set()):
+        expect(hasattr(layer, method), f"Its layer lacks '{method}', which its kind or its 'provides' promises.")
+    inputs = bench.x if spec.kind == "encoder" else first.encode(bench.x)
+
+    def function(network: Any) -> Callable[[Any], Any]:
+        return network.model[spec.kind].probabilities if assigns else network.model[spec.kind]
+
+    with advising(COMPILES):
+        result = over_rows(function(first), first.model.variables)(inputs)
+    shapes = {"encoder": (first.context.code_size,), "decoder": bench.x.shape[1:], "adversary": ()}
+    shape = shapes.get(spec.kind, (CLUSTERS,))
+    expect(result.shape[1:] == shape, f"It returns the shape {result.shape[1:]} per row, and should return {shape}.")
+    expect(np.isfinite(result).all(), "It returns NaN or infinity. Guard divisions and logarithms.")
+    if assigns:
+        expect(result.min() >= 0 and np.allclose(result.sum(1), 1, atol=1e-4), "A row's probabilities must sum to 1.")
+    alone = ops.convert_to_numpy(function(first)(ops.convert_to_tensor(inputs[:2])))
+    expect(np.allclose(alone, result[:2], atol=1e-3), "Outside training, a row's result must not depend on the others.")
+    expect(len(layer.weights) == len(other.model[spec.kind].weights), "Create all weights in 'build', before any call.")
+    expect(_equal(first.get_weights().values(), second.get_weights().values()), SEEDED)
+    with advising(unsaved := "A saved run holds only weights. Keep all that is learned or drawn in 'add_weight'."):
+        other.set_weights(first.get_weights())
+        loaded = over_rows(function(other), other.model.variables)(inputs)
+    expect(np.allclose(loaded, result, atol=1e-5), unsaved)
+    if layer.trainable_weights:
+        rows = ops.convert_to_tensor(inputs, "float32")
+        _check_gradients(lambda: ops.sum(ops.square(function(first)(rows))), layer.trainable_weights, first.model)
+
+
+def check_loss(spec: Loss, bench: Bench) -> None:
+    """A value per row, finite gradients, and a repeatable stage."""
+    parts = bench.parts()
+    engine, seed = bench.engine(parts), keras.random.SeedGenerator(0)
+    model, x = engine.network.model, ops.convert_to_tensor(engine.training.x)
+    stage = Stage(SCHEDULE, {"update": Gradient(train=list(parts), losses={spec.name: spec})})
+    with advising("'refresh' failed."):
+        found = Refresher(stage, model, engine.training.x, CLUSTERS).refresh(0, np.random.default_rng(0))[0]
+    columns = {name: ops.convert_to_tensor(column) for name, column in {**found, "label": bench.labels}.items()}
+
+    def values() -> Any:
+        return spec.values(model, Batch(x, x, columns, seed, lambda at: ops.take(x, at, axis=0), lambda rows: rows))
+
+    with advising("'values' failed. A part other than the encoder is there only if 'needs' returns a Need for it."):
+        result = ops.convert_to_numpy(values())
+    expect(
+        result.shape == x.shape[:1], f"'values' has the shape {result.shape}. Return one per row: sum over features."
+    )
+    expect(np.isfinite(result).all(), "'values' returns NaN or infinity. Guard divisions and logarithms.")
+    weights = [weight for part in model.parts.values() for weight in part.trainable_weights]
+    gradients = _check_gradients(lambda: ops.mean(values()), weights, model, seed.state)
+    expect(
+        any(map(np.any, gradients)), "It has no gradient. Use keras.ops from the codes on; argmax and round stop it."
+    )
+    _check_training(lambda _: [stage], bench)
+
+
+def check_update(spec: Update, bench: Bench) -> None:
+    """A repeatable stage that changes something."""
+    _check_training(lambda _: [Stage(SCHEDULE, {"update": spec})], bench)
+
+
+def check_pretrainer(spec: Pretrainer, bench: Bench) -> None:
+    """Repeatable stages that change something."""
+    short = spec.model_copy(update={"epochs": 1, "min_steps": 0, "batch_size": BATCH})
+    _check_training(lambda engine: short.stages(engine.network.context, engine.training.x), bench)
+
+
+def check_augmentation(spec: Augmentation, bench: Bench) -> None:
+    """The same shape, and randomness from the seed alone."""
+
+    def views(seed: int) -> np.ndarray:
+        generator = keras.random.SeedGenerator(seed)
+        return over_rows(lambda x: spec.apply(x, generator), [generator.state])(bench.x)
+
+    with advising(COMPILES):
+        first, second = views(0), views(0)
+    expect(first.shape == bench.x.shape and np.isfinite(first).all(), "Return finite rows of the same shape.")
+    expect(np.array_equal(first, second), "One seed gave two results. Pass 'seed' to keras.random.")
+
+
+def _check_gradients(objective: Callable[[], Any], weights: list[Any], model: Any, *state: Any) -> list[np.ndarray]:
+    others = [variable for variable in model.variables if not any(variable is weight for weight in weights)]
+    with advising(COMPILES):
+        found, _ = backend.gradients(lambda: (objective(), None), weights, [*others, *state])
+    gradients = [ops.convert_to_numpy(gradient) for gradient in found]
+    finite = all(np.isfinite(gradient).all() for gradient in gradients)
+    expect(finite, "Its gradient is not finite. A root or a logarithm at 0 is the usual cause: add a small constant.")
+    return gradients
+
+
+def _check_training(stages: Callable[[Engine], Iterable[Stage]], bench: Bench) -> None:
+    results = []
+    for _ in range(2):
+        engine = bench.engine(bench.parts())
+        before = engine.network.get_weights().values()
+        with advising(f"{COMPILES} An Updater has to list its own variables in 'variables'."):
+            for stage in stages(engine):
+                engine.train("check", stage)
+        results.append(engine.network.get_weights().values())
+    expect(not _equal(before, results[0]), "Training changed no weight. Change variables with 'assign'.")
+    expect(backend.device() != "CPU" or _equal(*results), SEEDED)
+
+
+def _equal(first: Iterable[np.ndarray], second: Iterable[np.ndarray]) -> bool:
+    return all(map(np.array_equal, first, second))
+
+
+CHECKS: dict[type, Callable[[Any, Bench], None]] = {
+    Part: check_part,
+    Loss: check_loss,
+    Update: check_update,
+    Pretrainer: check_pretrainer,
+    Augmentation: check_augmentation,
+}

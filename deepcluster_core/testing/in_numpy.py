@@ -1,0 +1,93 @@
+"""The checks of components that need no backend."""
+
+import io
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from deepcluster_core.data.dataset import Dataset
+from deepcluster_core.data.labels import Labels
+from deepcluster_core.interfaces.evaluator import Combiner, Counter, Evaluator, Outcome
+from deepcluster_core.interfaces.judge import Judge
+from deepcluster_core.interfaces.section import Section
+from deepcluster_core.interfaces.source import Source
+from deepcluster_core.interfaces.spec import Need
+from deepcluster_core.interfaces.transform import State, Transform
+from deepcluster_core.runs.preparing import load
+from deepcluster_core.runs.preprocessing import Preprocessing
+from deepcluster_core.testing.bench import CLUSTERS, Bench, advising, expect
+
+ALONE = "A row's result must not depend on the other rows. Learn what is needed in 'fit'."
+
+
+def check_source(spec: Source, bench: Bench) -> None:
+    """The same rows each time, and for a saved run."""
+    with advising("'load' failed. Check a file source as an instance, with its 'path'."):
+        first = load(spec)
+        expect(isinstance(first, Dataset), "'load' has to return a Dataset.")
+        second = load(spec, first.layout)
+    expect(first.fingerprint() == second.fingerprint(), "The rows differ when 'load' is given the run's own layout.")
+    with advising("The dataset's 'conventions' are saved as JSON."):
+        json.dumps(first.conventions)
+
+
+def check_transform(spec: Transform, bench: Bench) -> None:
+    """A repeatable state of plain arrays, and a finite result for each row by itself."""
+    with advising("'fit' or 'apply' failed. To check it on other rows, pass x."):
+        (fitted, result), (_, again) = (Preprocessing.fit([spec], bench.x, slice(None), bench.labels) for _ in range(2))
+    expect(np.isfinite(result).all(), "'apply' returns NaN or infinity.")
+    expect(np.array_equal(result, again), "Fitting twice gave two results. Give anything random a fixed seed.")
+    loaded = Preprocessing([(spec, _saved_and_loaded(fitted.steps[0][1]))])
+    expect(np.allclose(loaded.apply(bench.x[1:2]), result[1:2], atol=1e-5), ALONE)
+
+
+def check_evaluator(spec: Evaluator, bench: Bench) -> None:
+    """Scores that can be saved, figures and sections, with labels and without."""
+    network = bench.engine(bench.parts(Need("prior"))).network
+    codes, labels = network.encode(bench.x), Labels.read(bench.labels)
+    probabilities = network.probabilities(codes)
+    outcome = Outcome(network.model, codes, probabilities, labels, None, bench.x, Preprocessing([]), Dataset(bench.x))
+    for own in outcome, replace(outcome, labels=None):
+        with advising(f"It failed {'with' if own.labels else 'without'} labels. Scores have to be plain data."):
+            json.dumps(spec.scores(own), default=lambda array: array.tolist())
+            for _, figure in spec.figures(own):
+                figure.savefig(io.BytesIO())
+            expect(all(isinstance(one, Section) for one in spec.sections(own)), "'sections' has to yield Sections.")
+    if isinstance(spec, Combiner):
+        with advising("'fit' or 'combine' failed."):
+            state = _saved_and_loaded(spec.fit([own, own]))
+            joint, alone = spec.combine([probabilities] * 2, state), spec.combine([probabilities[:1]] * 2, state)
+        expect(joint.shape == probabilities.shape and np.allclose(joint.sum(axis=1), 1), "Return probabilities.")
+        expect(np.allclose(alone, joint[:1]), ALONE)
+    if isinstance(spec, Counter):
+        with advising("'count' failed."):
+            count, _ = spec.count(bench.x, np.random.default_rng(0))
+        expect(count == CLUSTERS, f"It counts {count} in rows with {CLUSTERS} clear clusters.")
+
+
+def check_judge(spec: Judge, bench: Bench) -> None:
+    """Obvious clusters cost less than random ones."""
+    rng = np.random.default_rng(0)
+    with advising("'costs' failed."):
+        cost = spec.costs(bench.x, bench.x.reshape(len(bench.x), -1), CLUSTERS, rng)
+        right, random, single = cost(bench.labels), cost(rng.permutation(bench.labels)), cost(0 * bench.labels)
+    expect(right < min(random, single), "Clear clusters should cost less than random ones, and than a single one.")
+    expect(spec.collapsed(right, single) and not spec.collapsed(right, right), "'collapsed' misjudges a plain case.")
+
+
+def _saved_and_loaded(state: State) -> State:
+    arrays: dict[str, Any] = state
+    with advising("A state is saved without pickle, so it has to map names to arrays of numbers or text."):
+        np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
+    return dict(np.load(io.BytesIO(file.getvalue())))
+
+
+CHECKS: dict[type, Callable[[Any, Bench], None]] = {
+    Source: check_source,
+    Transform: check_transform,
+    Evaluator: check_evaluator,
+    Judge: check_judge,
+}

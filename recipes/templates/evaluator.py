@@ -1,0 +1,15 @@
+# --set evaluate=[my_component]
+from deepcluster_core import Evaluator, Section
+
+
+class MyComponent(Evaluator):
+    """How sure the model is of its assignments."""
+
+    name = "my_component"
+
+    def scores(self, outcome):
+        return {"mean_confidence": float(outcome.probabilities.max(axis=1).mean())}
+
+    def sections(self, outcome):
+        unsure = (outcome.probabilities.max(axis=1) < 0.6).sum()
+        yield Section("Confidence", f"{unsure} rows have a confidence below 0.6.")
