@@ -41,7 +41,7 @@ METHODS = {
 def metrics(recipe: str, out: Path, settings: tuple[str, ...], jobs: int = 1) -> dict[str, Any]:
     """Run a recipe on one thread per repeat, unless that has been done."""
     if not (out / "metrics.json").exists():
-        run(recipe, out, "--jobs", jobs, settings=("evaluate=[]", *settings), OMP_NUM_THREADS="1")
+        run(recipe, out, "--jobs", jobs, settings=("evaluate=[]", "report=false", *settings), OMP_NUM_THREADS="1")
     return json.loads((out / "metrics.json").read_text())
 
 

@@ -5,6 +5,6 @@ clusters: auto
 preprocess: [{use: pca, components: 100}]
 model:
   encoder: identity
-  prior: {use: centroids, start: kmeans, metric: euclidean, tries: 20}
+  prior: adaptive
 stages:
   cluster: {init: [prior]}

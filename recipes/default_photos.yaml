@@ -6,6 +6,6 @@ clusters: auto
 preprocess: [dinov2]
 model:
   encoder: identity
-  prior: {use: centroids, start: kmeans, metric: euclidean, tries: 20}
+  prior: adaptive
 stages:
   cluster: {init: [prior]}

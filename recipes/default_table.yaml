@@ -2,9 +2,9 @@
 #   dcluster fit customers.csv -k 5
 version: 1
 clusters: auto
-preprocess: [columns]
+preprocess: [columns, {use: pca, components: 300}]
 model:
   encoder: identity
-  prior: {use: centroids, start: kmeans, metric: euclidean, tries: 20}
+  prior: adaptive
 stages:
   cluster: {init: [prior]}

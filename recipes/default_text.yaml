@@ -5,6 +5,6 @@ clusters: auto
 preprocess: [{use: columns, only_text: true, text_size: 100}]
 model:
   encoder: identity
-  prior: {use: centroids, start: kmeans, metric: euclidean, tries: 20}
+  prior: {use: adaptive, shapes: 0}
 stages:
   cluster: {init: [prior]}

@@ -5,6 +5,6 @@ clusters: auto
 preprocess: [sentence_embedding]
 model:
   encoder: identity
-  prior: {use: centroids, start: kmeans, metric: euclidean, tries: 20}
+  prior: {use: adaptive, shapes: 0}
 stages:
   cluster: {init: [prior]}

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 from sklearn.datasets import make_blobs
 from typer.testing import CliRunner
 
@@ -26,6 +27,7 @@ CLUSTERING = """\
 version: 1
 data: data.npz
 clusters: 3
+report: false
 preprocess: [unit_range]
 model:
   encoder: {use: mlp, hidden: [32], latent: 3}
@@ -49,6 +51,7 @@ CLASSIFIER = """\
 version: 1
 data: data.npz
 split: {}
+report: false
 preprocess: [unit_range, select_features]
 model:
   encoder: {use: mlp, hidden: [24], latent: 16, activation: sigmoid, code_activation: sigmoid, dropout: 0.05}
@@ -70,6 +73,39 @@ def blobs(rows=240):
     return np.round(128 + 8 * x).clip(0, 255).astype(np.float32), y
 
 
+def shared(name):
+    """A path under $DCLUSTER_DATA. The test is skipped without it."""
+    if not (path := Path(os.environ.get("DCLUSTER_DATA", "/nowhere"), name)).exists():
+        pytest.skip(f"needs {name} in $DCLUSTER_DATA")
+    return path
+
+
+def customers(rows=90):
+    """A table with every kind of column, and three clear groups in `group`."""
+    import pandas as pd
+
+    rng, group = np.random.default_rng(0), np.arange(rows) % 3
+    return pd.DataFrame(
+        {
+            "code": [f"{7 * number:04}" for number in range(1, rows + 1)],
+            "spend": (1500 + 900 * group + rng.normal(0, 60, rows)).round(2),
+            "visits": np.where(np.arange(rows) == 5, np.nan, 30 - 10 * group + rng.integers(3, size=rows)),
+            "city": np.array(["Zürich", "Orléans, Loiret", "Málaga"])[group],
+            "joined": pd.Timestamp("2020-01-14") + pd.to_timedelta(400 * group + rng.integers(60, size=rows), "D"),
+            "country": "EU",
+            "group": np.array(["low", "middle", "high"])[group],
+        }
+    )
+
+
+def fit(*arguments):
+    """Run `dcluster fit` into a new folder."""
+    out = Path(tempfile.mkdtemp(dir=".")).resolve()
+    done = cli("fit", *arguments, "--out", out)
+    assert done.exit_code == 0, done.output
+    return Run(out, done.output)
+
+
 def table(path):
     with open(path, encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
@@ -78,6 +114,11 @@ def table(path):
 @dataclass
 class Run:
     folder: Path
+    output: str = ""
+
+    @property
+    def clusters(self):
+        return [line["cluster"] for line in self.assignments]
 
     @property
     def metrics(self):

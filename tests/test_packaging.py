@@ -16,7 +16,7 @@ def test_the_wheel_holds_every_module_and_recipe(tmp_path):
     expected = set()
     for folder, package in FOLDERS.items():
         copied = shutil.copytree(ROOT / folder, tmp_path / folder)
-        files = [*copied.rglob("*.py"), *copied.rglob("*.yaml")]
+        files = [file for file in copied.rglob("*") if file.suffix in {".py", ".yaml", ".html", ".css", ".typed"}]
         expected |= {f"{package}/{file.relative_to(copied).as_posix()}" for file in files}
     for name in "pyproject.toml", "README.md", "LICENSE":
         shutil.copy(ROOT / name, tmp_path)

@@ -21,7 +21,7 @@ def test_the_first_command_of_the_readme(tmp_path):
 
 @pytest.mark.parametrize("arguments", ["--help", "list", "show gmm", "validate dac_mnist", "copy dac_mnist"])
 def test_the_quick_verbs_import_nothing_heavy(arguments):
-    heavy = "keras", "tensorflow", "jax", "sklearn", "scipy", "matplotlib"
+    heavy = "keras", "tensorflow", "jax", "sklearn", "scipy", "matplotlib", "pandas", "faiss"
     done = process(*arguments.split(), before=f"sys.modules.update(dict.fromkeys({heavy}))")
     assert (done.returncode, done.stderr) == (0, "") and done.stdout
 

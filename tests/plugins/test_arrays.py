@@ -27,7 +27,7 @@ def test_the_usual_ways_of_saving_read_alike(arrays):
 def test_a_lone_array_and_a_sparse_matrix_are_the_rows():
     np.savez("a.npz", X)
     sparse.save_npz("b.npz", sparse.csr_array(X))
-    assert read().x.tolist() == read("b.npz").x.tolist() == X.tolist()
+    assert read().x.tolist() == read("b.npz").x.toarray().tolist() == X.tolist()
 
 
 def test_a_npy_is_mapped_and_not_copied():

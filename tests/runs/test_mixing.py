@@ -15,6 +15,7 @@ RECIPE = """\
 version: 1
 data: data.npz
 clusters: 3
+report: false
 preprocess: [unit_range]
 model: {{encoder: {encoder}, prior: {{use: {prior}, tries: 2}}, {parts}}}
 assign: prior
@@ -27,7 +28,12 @@ ENCODERS = {
     "conv": "{use: conv, filters: [8], latent: 4}, decoder: {use: conv_mirror, output: sigmoid}",
     "identity": "identity",
 }
-PRETRAINERS = {"autoencoder": "learning_rate: 1e-2", "denoising_stack": "learning_rate: 1e-2", "rbm_stack": ""}
+PRETRAINERS = {
+    "autoencoder": "learning_rate: 1e-2",
+    "denoising_stack": "learning_rate: 1e-2",
+    "rbm_stack": "",
+    "contrastive": "learning_rate: 1e-2",
+}
 LOSSES = {  # the prior, more parts, and the updates
     "hardening": ("student_t", "", "u: {train: [encoder, prior], losses: {hardening: 1}}"),
     "kmeans": ("centroids", "", "u: {train: [encoder], losses: {kmeans: 1}}, means: online_kmeans"),
@@ -41,6 +47,8 @@ LOSSES = {  # the prior, more parts, and the updates
     "likelihood": ("gmm", "", "u: {train: [encoder, prior], losses: {likelihood: 1}}"),
     "locality": ("centroids", "", "u: {train: [encoder], losses: {locality: 1}}"),
     "group_sparsity": ("centroids", "", "u: {train: [encoder], losses: {group_sparsity: 1}}"),
+    "neighbour_contrast": ("centroids", "", "u: {train: [encoder], losses: {neighbour_contrast: 1}}"),
+    "mutual_information": ("centroids", "", "u: {train: [encoder, prior], losses: {mutual_information: 1}}"),
     "fool": ("gmm", "adversary: discriminator", "u: {train: [encoder], losses: {fool: 1}}"),
 }
 
@@ -82,8 +90,8 @@ def test_a_combination_finds_obvious_clusters_or_is_refused_with_the_reason(
     tmp_path, pretrained, encoder, pretrainer, loss
 ):
     reasons = {
-        "has no decoder|dense layers.*'identity' cannot": encoder == "identity",
-        "dense layers.*'conv' cannot": encoder == "conv" and pretrainer != "autoencoder",
+        "has no decoder|dense layers.*'identity' cannot|has no weights": encoder == "identity",
+        "dense layers.*'conv' cannot": encoder == "conv" and pretrainer in {"denoising_stack", "rbm_stack"},
         f"posterior.*'{encoder}' cannot": loss == "variational_bound" and encoder != "variational",
     }
     whole = write(tmp_path, recipe(encoder, loss, pretraining(pretrainer)))
@@ -102,7 +110,7 @@ def test_a_combination_finds_obvious_clusters_or_is_refused_with_the_reason(
 @pytest.mark.parametrize("loss", LOSSES)
 def test_without_an_encoder_only_a_loss_that_trains_another_part_is_accepted(tmp_path, loss):
     text = recipe("identity", loss, "")
-    if loss in {"hardening", "cluster_classification", "likelihood"}:
+    if loss in {"hardening", "cluster_classification", "likelihood", "mutual_information"}:
         assert run(tmp_path, text, *blobs()).metrics["accuracy"] >= 0.98
     else:
         with pytest.raises(InputError, match=r"'identity' (has no weights to train|cannot)"):

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from deepcluster_plugins.neighbours.search import nearest
-from deepcluster_plugins.starts.graph import indicator, renumber
+from deepcluster_plugins.starts.graph import indicator, means_of, renumber
 
 FIRST_SIZE = 20  # the rows per group, on average, when training begins
 STRAY = 20  # a handful of rows is a stray once the average group is this many times as large
@@ -76,8 +76,7 @@ def _strays(graph: sparse.csr_array, groups: np.ndarray) -> list[tuple[int, int]
 
 def _closest(codes: np.ndarray, groups: np.ndarray) -> tuple[int, int]:
     """Where the graph links no two groups both ways, the smallest joins the one with the nearest mean."""
-    sizes = np.bincount(groups)
-    means, smallest = indicator(groups).T @ codes / sizes[:, None], int(sizes.argmin())
+    means, smallest = means_of(codes, groups), int(np.bincount(groups).argmin())
     distances = np.square(means - means[smallest]).sum(axis=1)
     distances[smallest] = np.inf
     return smallest, int(distances.argmin())

@@ -38,14 +38,12 @@ def embed_images(images: np.ndarray, size: int, state: State) -> np.ndarray:
 
 def embed_texts(texts: Sequence[str], most: int, state: State) -> np.ndarray:
     """Return the mean of BERT's outputs over each text's tokens."""
-    from tokenizers import Tokenizer  # keras-hub's own turns accented words into [UNK]
+    from tokenizers import Tokenizer, Truncation  # keras-hub's own turns accented words into [UNK]
 
     network, embeddings = _network(folder := _folder(state), "bert"), []
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(most)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
     for text in texts:
-        ids = tokenizer.encode(text[: 50 * most]).ids
+        ids = tokenizer.encode(text[: 50 * most], padding=None, truncation=Truncation(most)).ids
         padded = np.zeros((1, math.ceil(len(ids) / TOKEN_STEP) * TOKEN_STEP), np.int32)
         padded[0, : len(ids)] = ids
         mask = (np.arange(padded.size) < len(ids))[None]

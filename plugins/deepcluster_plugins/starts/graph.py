@@ -53,13 +53,17 @@ class Graph:
             home = np.where(home == second, first, home - (home > second))
         return home[groups]
 
+    def cuts(self, groups: np.ndarray) -> np.ndarray:
+        """Return the share of each group's edge weight that leaves it."""
+        links = self._links(groups)
+        return 1 - links.diagonal() / links.sum(axis=1)
+
     def cost(self, groups: np.ndarray) -> float:
-        """Return the normalised cut, the sum of each group's share of edge weight that leaves it, plus the tolls.
+        """Return the normalised cut, which is the sum of `cuts`, plus the tolls.
 
         A group that stands clearly apart is free, however small, even if its rows' nearest had to be found outside it.
         """
-        links = self._links(groups)
-        costs = 1 - links.diagonal() / links.sum(axis=1) + TOLL / np.bincount(groups)
+        costs = self.cuts(groups) + TOLL / np.bincount(groups)
         return float(costs[~_apart(self.codes, groups)].sum())
 
     def _links(self, groups: np.ndarray) -> np.ndarray:
@@ -70,6 +74,11 @@ class Graph:
 def renumber(groups: np.ndarray) -> np.ndarray:
     """Close the gaps in the groups' numbers."""
     return np.unique(groups, return_inverse=True)[1]
+
+
+def means_of(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return each group's mean."""
+    return indicator(groups).T @ codes / np.bincount(groups)[:, None]
 
 
 def _apart(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -18,6 +18,11 @@ MAX_PIECES = 400
 PAUSES = (2, 1.3, 1.1, 1)  # merging stops at these multiples of K to straighten the borders that it judges
 
 
+def neighbours_for(rows: int, clusters: int) -> int:
+    """Return how many neighbours to link: fewer where clusters are small."""
+    return min(NEIGHBOURS, max(2, rows // (4 * clusters)), rows - 1)
+
+
 def by_kmeans(codes: np.ndarray, clusters: int, tries: int, rng: np.random.Generator, steps: int = 300) -> np.ndarray:
     """Return the k-means partition with the lowest inertia."""
     with threadpool_limits(1):  # threads add up in any order, and one seed must give one result
@@ -30,7 +35,7 @@ def by_graph(codes: np.ndarray, clusters: int, tries: int, rng: np.random.Genera
     codes, copy_of = np.unique(codes, axis=0, return_inverse=True)  # copies would be each other's only neighbours
     if len(codes) <= clusters:
         return copy_of.ravel()
-    graph = Graph(codes, min(NEIGHBOURS, max(2, len(codes) // (4 * clusters)), len(codes) - 1))
+    graph = Graph(codes, neighbours_for(len(codes), clusters))
 
     def merged(groups: np.ndarray, count: int, toll: float = TOLL) -> np.ndarray:
         return graph.smooth(graph.merge(groups, count, toll), steps=15, keep=clusters)

@@ -85,11 +85,13 @@ def _cut(lines: list[str], separator: str, path: Path, quoted: bool = True) -> I
 
 
 def _quoted_properly(lines: list[str], separator: str) -> bool:
+    """Quotes that join lines which each have all their cells are a part of the text."""
     try:
-        widths = {len(cells) for _, cells in _cut(lines, separator, Path())}
+        records = sum(1 for _ in _cut(lines, separator, Path()))
     except InputError:
         return False
-    return len(widths) <= len({line.count(separator) for line in lines if line.strip()})
+    counts = [line.count(separator) for line in lines if line.strip()]
+    return records == len(counts) or len(set(counts)) > 1 or separator == ONE_COLUMN
 
 
 def _separator(lines: list[str]) -> str:

@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_digits
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from deepcluster_core import InputError, kind_of_rows
+from deepcluster_plugins.columns import TableColumns, words
+from deepcluster_plugins.columns.treatments import judge, kind_of_table
+from deepcluster_plugins.projection import Pca
+from helpers import customers
+
+RNG = np.random.default_rng(0)
+SENTENCES = [" ".join(RNG.choice(["rain", "wind", "goal", "match", "vote", "party"], 12)) for _ in range(60)]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "treatment"),
+    [
+        ("size", RNG.normal(size=60), "number"),
+        ("size", [*map(str, RNG.integers(50, size=58)), "unknown", "NA"], "number"),
+        ("paid", RNG.permutation(60), "number"),
+        ("flag", RNG.integers(2, size=60), "category"),
+        ("zip", RNG.choice([10115, 80331, 50667], 60), "category"),
+        ("area", RNG.choice(["0101", "0102", "0203"], 60), "category"),
+        ("seen", pd.date_range("2020", periods=60), "date"),
+        ("notes", SENTENCES, "text"),
+        ("n", np.arange(60) + 1, "ignore"),
+        ("CustomerID", RNG.permutation(60) * 17, "ignore"),
+        ("mail", [f"user{number}@example.org" for number in range(60)], "ignore"),
+        ("same", ["a"] * 60, "ignore"),
+        ("blank", [None] * 60, "ignore"),
+    ],
+)
+def test_a_column_is_told_by_its_cells_as_text_too(name, values, treatment):
+    column = pd.Series(values)
+    assert judge(name, column)[0] == judge(name, column.astype(str))[0] == treatment
+
+
+def test_the_encoding_is_what_it_says():
+    table = pd.DataFrame({"a": ["1", "2", "", "6"], "b": ["x", "Y ", "y", "NA"], "c": [1, 2, 3, 4]})
+    spec = TableColumns(treat={"c": "ignore"}, weights={"a": 2}, category_weight=0.5)
+    state, known = spec.fit(table, None), np.array([1, 2, 6])
+    expected = np.column_stack([2 * (np.array([1, 2, 2, 6]) - 3) / known.std(), [0, 0.5, 0.5, 0], [0.5, 0, 0, 0]])
+    np.testing.assert_allclose(spec.apply(table, state), expected)
+    np.testing.assert_allclose(spec.apply(pd.DataFrame({"b": ["new"], "a": [3.0]}), state), 0)
+    assert spec.describe(state)["c"] == "ignored: the recipe says so"
+    with pytest.raises(InputError, match="'a' should hold numbers"):
+        spec.apply(table.assign(a="word"), state)
+
+
+def test_words_are_weighed_by_sublinear_tf_idf():
+    theirs = TfidfVectorizer(sublinear_tf=True).fit_transform(SENTENCES).toarray()
+    np.testing.assert_allclose(words.weigh_words(SENTENCES, *words.fit_words(SENTENCES)).toarray(), theirs)
+
+
+def test_too_many_categories_are_refused_by_name():
+    table = pd.DataFrame({"street": [f"s{number // 3}" for number in range(63_000)]})
+    with pytest.raises(InputError, match=r"'street' has 21,000 categories.*limit"):
+        TableColumns().fit(table, None)
+
+
+def test_the_kind_of_data():
+    digits, wide = load_digits(), RNG.normal(size=(200, 64))
+    arrays = digits.images, digits.data, np.zeros((3, 100, 80, 3)), wide, wide[:, :9], wide * 1.3 ** np.arange(64)
+    assert list(map(kind_of_rows, arrays)) == ["images", "images", "photos", "embeddings", "table", "table"]
+    tables = customers(), pd.DataFrame({"t": SENTENCES, "k": ["a", "b"] * 30}), customers(60).assign(t=SENTENCES)
+    assert list(map(kind_of_table, tables)) == ["table", "text", "table"]
+    assert kind_of_table(pd.DataFrame(digits.data).rename(columns=str).astype(str)) == "images"
+
+
+@pytest.mark.parametrize("filled", [0.05, 1])
+def test_pca_is_scikit_learns_for_sparse_and_dense_alike(filled):
+    x = RNG.normal(size=(200, 30)) * np.arange(30) * (RNG.random((200, 30)) < filled)
+    theirs, pca = PCA(3).fit_transform(x), Pca(components=3)
+    for rows in x, sparse.csr_array(x):
+        np.testing.assert_allclose(abs(pca.apply(rows, pca.fit(rows, None))), abs(theirs), atol=1e-3)

@@ -1,0 +1,145 @@
+"""Every built-in passes the checks for plugin authors, and the checks catch what they are for."""
+
+import sys
+from importlib.util import find_spec
+
+import keras
+import numpy as np
+import pandas as pd
+import pytest
+from keras import ops
+from PIL import Image
+
+from deepcluster_core import Augmentation, Encoder, Loss, Prior, Transform
+from deepcluster_core.registry.catalogue import installed
+from deepcluster_core.testing import check_components
+from deepcluster_core.training.startup import choose_backend
+from deepcluster_plugins.mlp import Mlp
+from helpers import customers, shared
+
+HERE = {"backends": [choose_backend()]}  # .ci/run repeats this file on the other backend
+BUILT_IN = {
+    name: entry.item
+    for name, [entry] in sorted(installed().components.items())
+    if entry.item.__module__.startswith("deepcluster_plugins")
+}
+
+
+@pytest.mark.parametrize(
+    "name", BUILT_IN, ids=lambda name: f"backbone {name}" if "backbones" in BUILT_IN[name].__module__ else name
+)
+def test_a_built_in_conforms(tmp_path, name):
+    spec, x = BUILT_IN[name], None
+    paths = {"array": "x.npy", "table": "x.csv", "images": "x.png", "texts": "."}
+    np.save("x.npy", np.eye(3))
+    customers().to_csv("x.csv")
+    Image.new("L", (4, 4)).save("x.png")
+    (tmp_path / "x.txt").write_text("some words")
+    if name in {"mnist", "fashion_mnist"}:
+        shared(name)
+    if "backbones" in spec.__module__:
+        if not find_spec("keras_hub"):
+            pytest.skip("needs the extra `backbones`")
+        x = np.random.default_rng(0).random((3, 20, 20))
+    if name == "sentence_embedding":
+        spec, x = spec(columns=["text"]), pd.DataFrame({"text": ["one", "two words", "and some more"]})
+    parts = {"encoder": Mlp(hidden=[8])} if name not in {"conv_mirror", "variational_bound"} else {}
+    if name == "rbm_stack":
+        spec = spec(unbounded_rate=0.01)
+    check_components(spec(path=paths[name]) if name in paths else spec, x=x, parts=parts, **HERE)
+
+
+def loss(values):
+    return type(
+        "Faulty",
+        (Loss,),
+        {"__doc__": "Faulty.", "__module__": __name__, "name": "faulty", "values": lambda _, *a: values(*a)},
+    )
+
+
+class Unseeded(Encoder):
+    """Forgets to seed its weights."""
+
+    name = "unseeded"
+
+    def build(self, context):
+        return keras.Sequential([keras.Input(context.row_shape), keras.layers.Flatten(), keras.layers.Dense(2)])
+
+
+class Forgetful(Prior):
+    """Keeps what it learns outside its weights."""
+
+    name = "forgetful"
+    provides = frozenset({"fit"})
+
+    def build(self, context):
+        class Layer(keras.Layer):
+            scale = 0.0
+
+            def fit(self, codes, labels):
+                self.scale = 9.0
+
+            def probabilities(self, z):
+                return ops.softmax(self.scale * z[:, :3])
+
+        return Layer()
+
+
+class Peeking(Transform):
+    """Centres each chunk by its own mean."""
+
+    name = "peeking"
+
+    def fit(self, x, labels):
+        return {}
+
+    def apply(self, x, state):
+        return x - x.mean(axis=0)
+
+
+class Global(Augmentation):
+    """Draws from NumPy's global state."""
+
+    name = "global"
+
+    def apply(self, x, seed):
+        return x + np.random.random()
+
+
+@pytest.mark.parametrize(
+    ("component", "advice"),
+    [
+        (loss(lambda model, batch: ops.sum(batch.codes(model))), "one per row"),
+        (loss(lambda model, batch: ops.sqrt(0 * batch.codes(model)[:, 0])), "gradient is not finite"),
+        (loss(lambda model, batch: ops.stop_gradient(batch.codes(model)[:, 0])), "no gradient"),
+        (loss(lambda model, batch: model.decoder(batch.codes(model))), "'needs' returns a Need"),
+        (loss(lambda model, batch: (z := batch.codes(model)[:, 0]) * (1 if z[0] > 0 else 2)), "no 'if' on a tensor"),
+        (Unseeded, r"context.seed\(\)"),
+        (Forgetful, "holds only weights"),
+        (Peeking, "must not depend on the other rows"),
+        (Global, "Pass 'seed'"),
+    ],
+    ids=range(9),
+)
+def test_a_fault_is_caught_with_advice(component, advice):
+    with pytest.raises(AssertionError, match=advice):
+        check_components(component, parts={"encoder": Mlp(hidden=[])}, **HERE)
+
+
+def test_the_other_backend_is_tried_in_its_own_process(tmp_path, monkeypatch):
+    (tmp_path / "one_backend.py").write_text(
+        f'''
+from deepcluster_core import Augmentation
+
+class Picky(Augmentation):
+    """Works on one backend."""
+    name = "picky"
+    def apply(self, x, seed):
+        import keras
+        return x + {{"{choose_backend()}": 0}}[keras.backend.backend()]
+'''
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(AssertionError, match="With KERAS_BACKEND="):
+        check_components(__import__("one_backend").Picky)
+    del sys.modules["one_backend"]
