@@ -15,12 +15,17 @@ model:
 assign: prior
 stages:
   pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.35}
-  cluster:
+  head:  # a head with random weights would drag the codes out of place
     init: [prior]
-    epochs: 5
+    epochs: 1
+    min_steps: 250
+    updates:
+      classifier: {train: [head], losses: {cluster_classification: 1}, learning_rate: 3e-2}
+  cluster:
+    epochs: 4
     min_steps: 500
     augment: [{use: mask, rate: 0.35}]
     updates:
-      classifier: {train: [encoder, decoder, head], losses: {reconstruction: {log: true}, cluster_classification: 0.3}}
+      classifier: {train: [encoder, decoder, head], losses: {reconstruction: {log: true}, cluster_classification: {weight: 0.3, keep: 0.9}}}
       means: online_kmeans
 evaluate: [hungarian, decoded_centroids, code_space]

@@ -21,5 +21,6 @@ stages:
       embed:
         train: [encoder, decoder]
         losses: {reconstruction: {log: true}, locality: {weight: 0.5, relative: true}, group_sparsity: 0.001}
-  assign: {init: [prior]}
+      mixture: online_em
+  assign: {epochs: 1, min_steps: 100, updates: {mixture: online_em}}
 evaluate: [hungarian, decoded_centroids, code_space]

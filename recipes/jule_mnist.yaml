@@ -14,10 +14,11 @@ stages:
   pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.35}
   cluster:
     init: [prior]
-    epochs: 6
+    epochs: 5
     min_steps: 500
     augment: [{use: mask, rate: 0.35}]
     updates:
-      triplets: {train: [encoder], losses: {agglomerative: 1}, learning_rate: 3e-4}
-  assign: {init: [prior]}
+      triplets: {train: [encoder], losses: {agglomerative: {merging: 0.2}}, learning_rate: 3e-4}
+      mixture: online_em
+  assign: {epochs: 1, min_steps: 100, updates: {mixture: online_em}}
 evaluate: [hungarian, code_space]

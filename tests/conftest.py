@@ -1,9 +1,13 @@
+import os
+
 import pytest
 from hypothesis import settings
 
+from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.training.startup import choose_backend, load_keras
 from helpers import CLUSTERING, blobs, run
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
 load_keras()  # before any test imports Keras, so that the tests run on the backend that dcluster would choose
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -32,3 +36,10 @@ def exact_products():
 
     with jax.default_matmul_precision("highest"):
         yield
+
+
+@pytest.fixture
+def own_registry():
+    """What the test registers is forgotten after it."""
+    yield
+    installed.cache_clear()

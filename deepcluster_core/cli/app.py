@@ -1,9 +1,9 @@
 """The verbs, and what they share: `--plugin`, `--debug`, messages and exit statuses."""
 
-import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
+from dataclasses import is_dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any
@@ -46,7 +46,7 @@ def _before_the_verb(context: typer.Context, debug: Debug = False, version: Vers
 def _guarded(verb: Callable[..., None]) -> Callable[..., None]:
     """Make a command of a verb. A parameter that is a dataclass stands for its fields."""
     parameters = inspect.signature(verb).parameters
-    groups = {name: one.annotation for name, one in parameters.items() if dataclasses.is_dataclass(one.annotation)}
+    groups: dict[str, Any] = {name: one.annotation for name, one in parameters.items() if is_dataclass(one.annotation)}
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @functools.wraps(verb)

@@ -161,7 +161,7 @@ def test_photographs_without_the_extra_get_the_install_command():
 @pytest.mark.parametrize(("centres", "weak"), [(4, False), (1, True)])
 @pytest.mark.parametrize("columns", [2, 10])
 def test_the_number_of_clusters_is_found_or_the_evidence_called_weak(centres, weak, columns):
-    x = make_blobs(600, centers=np.pad([[0, 0], [9, 0], [0, 9], [9, 9]], [(0, 0), (0, 0)])[:centres], random_state=0)[0]
+    x = make_blobs(600, centers=[[0, 0], [9, 0], [0, 9], [9, 9]][:centres], random_state=0)[0]
     rng = np.random.default_rng(0)
     np.save("x.npy", x @ rng.normal(size=(2, columns)) + rng.normal(size=(600, columns)) if columns > 2 else x)
     run = fit("x.npy", "-k", "auto")
@@ -218,6 +218,7 @@ def test_backbone_for_text_goes_by_meaning_and_loads_from_a_folder():
     food = "The crème brûlée was delicious", "We ate pasta with cheese", "Bake the bread until golden"
     sport = "He scored a late goal", "The tennis final lasted hours", "Our team won the league"
     pd.DataFrame({"text": food + sport, "topic": [0, 0, 0, 1, 1, 1]}).to_csv("t.csv", index=False)
-    model = f"{{use: sentence_embedding, columns: [text], model: {_download('sentence-transformers/all-MiniLM-L6-v2', None)}}}"
+    folder = _download("sentence-transformers/all-MiniLM-L6-v2", None)
+    model = f"{{use: sentence_embedding, columns: [text], model: {folder}}}"
     done = cli("run", "text_minilm", "--data=t.csv", "-k2", "--label=topic", f"--set=preprocess=[{model}]", "--out=run")
     assert done.exit_code == 0 and Run(Path("run")).metrics["accuracy"] == 1

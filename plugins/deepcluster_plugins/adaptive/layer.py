@@ -36,7 +36,8 @@ class PointsLayer(keras.Layer):
         """Choose a model on a sample of the codes."""
         shift, scale = centre_and_spread(codes)
         sample = (codes[self.rng.permutation(len(codes))[:MAX_ROWS]] - shift) / scale
-        whitening, clusters = choose(self.spec, sample, *self.log_weights.shape, self.rng)
+        count, places = self.log_weights.shape
+        whitening, clusters = choose(self.spec, sample, count, places, self.rng)
         points, log_weights = np.zeros(self.points.shape), np.full(self.log_weights.shape, UNUSED)
         for cluster, (means, weights) in enumerate(clusters):
             points[cluster, : len(means)], log_weights[cluster, : len(means)] = means @ whitening, np.log(weights)

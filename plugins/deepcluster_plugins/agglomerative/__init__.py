@@ -19,7 +19,7 @@ class Agglomerative(Loss):
     """Edges from each row in the graph."""
     merging: float = Field(default=0.5, gt=0, le=1)
     """The share of the stage after which only as many groups as clusters remain."""
-    pull: float = Field(default=2.0, gt=0)
+    pull: float = Field(default=1.0, gt=0)
     """The factor on the distance within a group."""
     margin: float = Field(default=0.2, ge=0)
     """How much further away other groups should be."""

@@ -49,7 +49,7 @@ class Baseline(Evaluator):
             } | {name: scores[name] for name in ("accuracy", "nmi", "ari") if scores}
 
         ours, theirs = measures(outcome.assigned), measures(kmeans)
-        table = [
+        table: list[list[object]] = [
             ["", *(name.replace("_", " ") for name in ours)],
             ["this run", *ours.values()],
             ["k-means", *theirs.values()],

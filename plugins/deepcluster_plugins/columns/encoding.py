@@ -52,7 +52,7 @@ def require(table: pd.DataFrame, names: list[str]) -> None:
 
 def fit(spec: TableColumns, x: Rows) -> State:
     """Plan every column."""
-    table, state, made = as_table(x), {}, []
+    table, state, made = as_table(x), State(), []
     check_width(table.shape[1])
     for name in {*spec.treat, *spec.weights} - set(table.columns):
         raise InputError(f"'columns' names '{name}', which is not a feature. {suggest(name, table.columns[:200])}")

@@ -1,7 +1,7 @@
 """Text as weighted counts of words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ def count_words(text: str) -> int:
     return len(re.findall(WORD, text))
 
 
-def fit_words(texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
+def fit_words(texts: Collection[str]) -> tuple[list[str], np.ndarray]:
     """Return the words that are worth counting, and their inverse document frequencies. There may be none."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -30,7 +30,7 @@ def fit_words(texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
     return counter.get_feature_names_out().tolist(), counter.idf_
 
 
-def weigh_words(texts: Sequence[str], words: Sequence[str], rarity: np.ndarray) -> Any:
+def weigh_words(texts: Collection[str], words: Sequence[str], rarity: np.ndarray) -> Any:
     """Return sublinear TF-IDF: a sparse row of length 1 for each text."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 

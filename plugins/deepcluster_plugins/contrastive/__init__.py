@@ -54,7 +54,7 @@ class _Paired(Loss):
 
 
 class NeighbourContrast(_Paired):
-    """The cross-entropy of picking each row's partner out of the batch, by the similarity 1 / (1 + squared distance)."""
+    """The cross-entropy of picking each row's partner from the batch, by the similarity 1 / (1 + squared distance)."""
 
     name = "neighbour_contrast"
 

@@ -16,8 +16,8 @@ SHARP = 0.15  # how far the gap has to fall from its peak to the largest number 
 WEAK_BELOW = 0.1
 EXPLANATION = (
     "K-means ran on a sample of the rows, and on a Gaussian of the same spread, which has no clusters. The lead is the "
-    "first silhouette less the second. The gap is the logarithm of how much tighter the real clusters are. A sharp peak "
-    "of the gap decides; without one, the lead does, less 0.01 for each cluster. A lead below 0.1 is weak."
+    "first silhouette less the second. The gap is the logarithm of how much tighter the real clusters are. A sharp "
+    "peak of the gap decides; without one, the lead does, less 0.01 for each cluster. A lead below 0.1 is weak."
 )
 
 

@@ -1,6 +1,7 @@
 """Each row's nearest rows, in memory that grows with their number."""
 
 import math
+from typing import Any
 
 import faiss
 import numpy as np
@@ -17,7 +18,7 @@ def nearest(points: np.ndarray, count: int, rng: np.random.Generator) -> tuple[n
     points = points.reshape(len(points), -1)
     points = np.ascontiguousarray(points - points.mean(axis=0, dtype=np.float64).astype(np.float32), np.float32)
     (rows, size), count = points.shape, min(count, len(points) - 1)
-    index = faiss.IndexFlatL2(size)
+    index: Any = faiss.IndexFlatL2(size)
     if rows > EXACT_ROWS:
         index = faiss.IndexIVFFlat(index, size, 2 * math.isqrt(rows))
         index.nprobe, index.cp.seed, index.cp.max_points_per_centroid = PROBED_CELLS, int(rng.integers(2**31)), 50

@@ -11,6 +11,7 @@ import statistics
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from deepcluster_core import InputError, as_text, decode, suggest
 
@@ -73,7 +74,7 @@ def _cell(value: object) -> str:
 
 
 def _cut(lines: list[str], separator: str, path: Path, quoted: bool = True) -> Iterator[Line]:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting, strict=True), 1
     try:
         for cells in reader:

@@ -1,0 +1,76 @@
+"""The manual's examples run, and its generated pages are current.
+
+On a page, each `sh` and `python` block runs in turn. A block that opens with `# NAME.py` or `# NAME.yaml` is saved as
+that file instead. A `console` block is not run: it installs something, or takes minutes.
+"""
+
+import re
+import runpy
+import shlex
+import subprocess
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from helpers import ROOT, cli, shared
+
+BLOCK = re.compile(r"^```(sh|python|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = {
+    "README.md": [],
+    "docs/python.md": [],
+    "docs/plugins.md": [],
+    "docs/tutorials/table.md": ["penguins/penguins_raw.csv"],
+    "docs/tutorials/text.md": ["bbc_news/corpus.tsv"],
+    "docs/tutorials/photos.md": ["flowers4"],
+    "docs/tutorials/method.md": [],
+    "docs/tutorials/plugin.md": [],
+}
+
+
+def test_the_reference_is_current():
+    pages = runpy.run_path(str(ROOT / "docs/reference.py"))["pages"]()
+    stale = [path.name for path, text in pages.items() if path.read_text(encoding="utf-8") != text]
+    assert not stale, "Run: python docs/reference.py"
+
+
+def test_every_tutorial_is_run():
+    assert {path.relative_to(ROOT).as_posix() for path in ROOT.glob("docs/tutorials/*.md")} <= set(PAGES)
+
+
+def provide(name):
+    if name != "flowers4":
+        return Path(Path(name).name).symlink_to(shared(name))
+    if not find_spec("keras_hub"):
+        pytest.skip("needs the extra `backbones`")
+    for photo in sorted(shared(name).glob("*/*"))[::25]:
+        Path("flowers", photo.parent.name).mkdir(parents=True, exist_ok=True)
+        Path("flowers", photo.parent.name, photo.name).symlink_to(photo)
+    return None
+
+
+@pytest.mark.usefixtures("own_registry")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.replace("photos", "backbone"))
+def test_the_examples_run(tmp_path, monkeypatch, page):
+    for name in PAGES[page]:
+        provide(name)
+    monkeypatch.syspath_prepend(tmp_path)
+    names, blocks = {}, BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))
+    assert blocks
+    for language, code in blocks:
+        if saved := re.match(r"# (\S+\.(py|yaml))\n", code):
+            Path(saved[1]).write_text(code)
+            assert saved[2] == "yaml" or cli("list", "--plugin", saved[1]).exit_code == 0
+        elif language == "python":
+            exec(code, names)
+        elif language == "sh":
+            for line in code.replace("\\\n", "").splitlines():
+                run_line(line)
+
+
+def run_line(line):
+    if line.startswith("dcluster "):
+        done = cli(*shlex.split(line, comments=True)[1:])
+        assert done.exit_code == 0, f"{line}\n{done.output}"
+    elif ".venv" not in line:  # .ci/run tries the README's installs
+        subprocess.run(line, shell=True, check=True)
