@@ -26,7 +26,15 @@ SMALL_CLASSIFIER = {
 }
 
 
-@parametrize_with_checks([DeepClusterer(), DeepClassifier(recipe=SMALL_CLASSIFIER)])
+def expected_failures(estimator):
+    reason = "the check takes anything with predict_proba for a classifier; sparse rows are tested below"
+    names = "check_estimator_sparse_array", "check_estimator_sparse_matrix"
+    return dict.fromkeys(names, reason) if isinstance(estimator, DeepClusterer) else {}
+
+
+@parametrize_with_checks(
+    [DeepClusterer(), DeepClassifier(recipe=SMALL_CLASSIFIER)], expected_failed_checks=expected_failures
+)
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
@@ -45,6 +53,12 @@ def test_an_estimator_is_the_command_and_leaves_the_callers_state_alone(tmp_path
             == one.predict(x).tolist()
             == one.predict_proba(sparse.csr_matrix(x)).argmax(1).tolist()
         )
+
+
+@pytest.mark.parametrize("form", [sparse.csc_matrix, sparse.coo_array, sparse.lil_array])
+def test_sparse_rows_are_clustered_like_dense_ones(form):
+    model = DeepClusterer(3).fit(form(X))
+    assert model.labels_.tolist() == model.predict(form(X)).tolist() == DeepClusterer(3).fit_predict(X).tolist()
 
 
 def test_a_data_frame_is_clustered_as_its_file_is():
