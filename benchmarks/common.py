@@ -52,7 +52,7 @@ def save_mnist(folder: Path) -> Path:
     return folder / "mnist.npy"
 
 
-def peer(python: str, name: str, rows: Path) -> dict[str, float]:
+def peer(python: str, name: str, rows: Path) -> dict[str, Any]:
     """Run a function of `peers.py`, in an interpreter that has the peers installed."""
     command = [python, str(Path(__file__).with_name("peers.py")), name, str(rows)]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()[-1])

@@ -1,4 +1,4 @@
-"""The other side of the comparisons: `python peers.py NAME ROWS.npy` prints seconds as JSON."""
+"""The other side of the comparisons: `python peers.py NAME ROWS` prints seconds, and any clusters, as JSON."""
 
 import json
 import sys
@@ -52,6 +52,27 @@ def learnergy(x: np.ndarray) -> dict[str, float]:
     return {"epoch": per_epoch(lambda n: machine.fit(rows, batch_size=100, epochs=n))[0]}
 
 
+def umap_clusters(features: Any) -> dict[str, Any]:
+    """Cluster as N2D does after its autoencoder. The time includes UMAP's compilation, as a user's would."""
+    from sklearn.mixture import GaussianMixture
+    from umap import UMAP
+
+    started, clusters = time.perf_counter(), int(features["clusters"])
+    codes = UMAP(20, n_components=clusters, min_dist=0, random_state=0).fit_transform(features["x"])
+    assigned = GaussianMixture(clusters, reg_covar=1e-4, random_state=0).fit_predict(codes.astype(float))
+    return {"assigned": assigned.tolist(), "seconds": time.perf_counter() - started}
+
+
+def dec_clusters(features: Any) -> dict[str, Any]:
+    """Run ClustPy's DEC with its defaults. Its code cannot be wider than the rows."""
+    from clustpy.deep import DEC
+
+    started, x = time.perf_counter(), features["x"]
+    model = DEC(int(features["clusters"]), embedding_size=min(10, x.shape[1]), random_state=0).fit(x)
+    return {"assigned": model.labels_.tolist(), "seconds": time.perf_counter() - started}
+
+
 if __name__ == "__main__":
-    chosen = {function.__name__: function for function in (clustpy, scikit_learn, learnergy)}[sys.argv[1]]
+    functions = clustpy, scikit_learn, learnergy, umap_clusters, dec_clusters
+    chosen = {function.__name__: function for function in functions}[sys.argv[1]]
     print(json.dumps(chosen(np.load(sys.argv[2]))))

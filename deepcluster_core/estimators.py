@@ -26,8 +26,9 @@ from deepcluster_core.runs.defaults import default_recipe, kind_of
 from deepcluster_core.runs.predictor import Predictor
 from deepcluster_core.runs.preparing import check_ready
 from deepcluster_core.runs.repeating import Trained, Training
-from deepcluster_core.runs.running import finish_folder, noted_warnings, start_folder
+from deepcluster_core.runs.running import finish_folder, start_folder
 from deepcluster_core.runs.saving import load_predictor, save_model
+from deepcluster_core.runs.warnings import noted_warnings
 
 SCORED_ROWS = 2_000
 

@@ -1,7 +1,7 @@
 # Cluster classification in the style of CCNN (Hsu and Lin, 2018) on MNIST.
 #   dcluster run recipes/ccnn_mnist.yaml
 # A head learns the clusters of the rows nearest to their centroids, which follow the codes from before each step.
-# Unlike CCNN it starts from an autoencoder, and goes on reconstructing.
+# Unlike CCNN it starts from an autoencoder, and goes on reconstructing. The k-means loss holds the codes to the centroids.
 version: 1
 data: mnist
 clusters: 10
@@ -26,6 +26,6 @@ stages:
     min_steps: 500
     augment: [{use: mask, rate: 0.35}]
     updates:
-      classifier: {train: [encoder, decoder, head], losses: {reconstruction: {log: true}, cluster_classification: {weight: 0.3, keep: 0.9}}}
-      means: online_kmeans
+      classifier: {train: [encoder, decoder, head], losses: {reconstruction: {log: true}, cluster_classification: 0.1, kmeans: 1}}
+      means: {use: online_kmeans, count: 1e5, memory: 1e9}
 evaluate: [hungarian, decoded_centroids, code_space]

@@ -1,5 +1,6 @@
 # Neighbour contrast, then mutual information: our own method, in its quick form, on all 70,000 MNIST digits.
 #   dcluster run recipes/contrastive_mnist.yaml
+# docs/methods.md describes it. default_images.yaml is the same, for any small images.
 version: 1
 data: mnist
 clusters: 10
@@ -18,8 +19,11 @@ stages:
   cluster:
     init: [prior]
     judge: graph_cut
-    epochs: 5
+    epochs: 6
     min_steps: 800
     augment: [*move]
     updates:
-      agree: {train: [encoder, prior], losses: {mutual_information: {own: 0.5, graph: {use: nearest, count: 3}}}, learning_rate: 3e-3}
+      agree:
+        train: [encoder, prior]
+        losses: {mutual_information: {own: 0.5, graph: {use: nearest, count: 3}}}
+        learning_rate: 3e-3

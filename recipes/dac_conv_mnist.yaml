@@ -1,6 +1,7 @@
 # DAC on MNIST with a convolutional autoencoder, which the DAC paper names as a next step.
 #   dcluster run recipes/dac_conv_mnist.yaml
-# It is dac_mnist.yaml with another encoder and decoder, and a shorter schedule.
+# It is dac_mnist.yaml with another encoder and decoder, and a shorter schedule. Its adversarial stage moves the images
+# instead of masking them, and moves the mixture more slowly.
 version: 1
 data: mnist
 clusters: 10
@@ -16,9 +17,9 @@ stages:
     init: [prior, adversary]
     epochs: 4
     min_steps: 500
-    augment: [{use: mask, rate: 0.35}]
+    augment: [affine]
     updates:
       autoencoder: {train: [encoder, decoder], losses: {reconstruction: {log: true}, fool: 1}}
-      mixture: online_em
+      mixture: {use: online_em, rate: 2e-3}
       discriminator: {train: [adversary], losses: {discriminate: 1}, momentum: 0.5, schedule: constant}
 evaluate: [hungarian, decoded_centroids, code_space]

@@ -14,10 +14,10 @@ stages:
   pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.35}
   cluster:
     init: [prior]
-    epochs: 5
+    epochs: 4
     min_steps: 500
     augment: [{use: mask, rate: 0.35}]
     updates:
-      autoencoder: {train: [encoder, decoder], losses: {reconstruction: {log: true}, kmeans: 0.3}}
-      means: {use: online_kmeans, fresh_codes: true}
+      autoencoder: {train: [encoder, decoder], losses: {reconstruction: {log: true}, kmeans: 1}}
+      means: {use: online_kmeans, fresh_codes: true, count: 1e5, memory: 1e9}  # quicker centroids drift with the masked codes
 evaluate: [hungarian, decoded_centroids, code_space]

@@ -1,5 +1,5 @@
-# The default for small images.
-#   dcluster run recipes/contrastive_mnist.yaml
+# The default for small images: neighbour contrast, then mutual information, as in contrastive_mnist.yaml.
+#   dcluster fit icons/ -k 5
 version: 1
 clusters: auto
 preprocess: [unit_range]
@@ -17,8 +17,11 @@ stages:
   cluster:
     init: [prior]
     judge: graph_cut
-    epochs: 5
+    epochs: 6
     min_steps: 800
     augment: [*move]
     updates:
-      agree: {train: [encoder, prior], losses: {mutual_information: {own: 0.5, graph: {use: nearest, count: 3}}}, learning_rate: 3e-3}
+      agree:
+        train: [encoder, prior]
+        losses: {mutual_information: {own: 0.5, graph: {use: nearest, count: 3}}}
+        learning_rate: 3e-3

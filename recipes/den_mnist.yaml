@@ -14,7 +14,7 @@ stages:
   pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.35}
   cluster:
     init: [prior]
-    epochs: 4
+    epochs: 3
     min_steps: 500
     augment: [{use: mask, rate: 0.35}]
     updates:

@@ -8,6 +8,7 @@ from deepcluster_core.cli import options
 from deepcluster_core.cli.run import run
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs.defaults import default_recipe, kind_of, source_for
+from deepcluster_core.runs.warnings import noted_warnings
 
 
 def fit(
@@ -20,5 +21,6 @@ def fit(
 ) -> None:
     """Cluster your data with the default recipe for its kind."""
     source = source_for(data, changes.overrides(), installed())
-    kind = source.kind_of_data() or kind_of(source.load().x, installed())
-    run(default_recipe(kind, installed()), changes, data, jobs, out)
+    with noted_warnings():
+        kind = source.kind_of_data() or kind_of(source.load().x, installed())
+        run(default_recipe(kind, installed()), changes, data, jobs, out)

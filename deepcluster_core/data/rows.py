@@ -32,7 +32,7 @@ def as_rows(x: Any) -> Rows:
         case "sparse":
             from scipy.sparse import csr_array
 
-            return csr_array(x)
+            return csr_array(x, copy=True)  # SciPy sorts indices in place
     return np.asanyarray(x) if isinstance(x, np.memmap) else np.asarray(x)
 
 
@@ -58,9 +58,9 @@ def check_size(shape: Sequence[int], bytes_each: float = 4) -> None:
         raise InputError(f"The data has {values:,} values, and the limit is {int(MAX_BYTES / bytes_each):,}.")
 
 
-def chunks(x: Rows) -> Iterator[slice]:
-    """Cut the rows into slices that take a few megabytes each."""
-    size = min(CHUNK_ROWS, max(1, CHUNK_VALUES // math.prod(x.shape[1:])))
+def chunks(x: Rows, as_they_are: bool = False) -> Iterator[slice]:
+    """Cut the rows into slices that take a few megabytes each once dense. Otherwise few, large slices are quicker."""
+    size = min(CHUNK_ROWS, max(CHUNK_ROWS // 8 if as_they_are else 1, CHUNK_VALUES // math.prod(x.shape[1:])))
     return (slice(start, start + size) for start in range(0, x.shape[0], size))
 
 

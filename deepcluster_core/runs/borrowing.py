@@ -1,28 +1,32 @@
 """The weights that a stage takes from an earlier run."""
 
+import numpy as np
+
 from deepcluster_core.errors import InputError, suggest
 from deepcluster_core.interfaces.options import Options
 from deepcluster_core.interfaces.stage import EarlierRun
 from deepcluster_core.recipe.schema import Recipe, plain
 from deepcluster_core.registry.catalogue import Registry
-from deepcluster_core.runs.predictor import Weights
+from deepcluster_core.runs.predictor import Predictor, Weights
 from deepcluster_core.runs.saving import SavedModel
 
 
-def borrowed_weights(recipe: Recipe, registry: Registry, own: Weights) -> list[dict[str, Weights]]:
+def borrowed_weights(recipe: Recipe, registry: Registry, ours: Predictor, own: Weights) -> list[dict[str, Weights]]:
     """Return each repeat's weights by stage, or refuse a run whose parts are not like the recipe's `own`."""
     borrowed: list[dict[str, Weights]] = [{} for _ in range(recipe.repeats)]
     for name, stage in recipe.stages.items():
         if stage.start_from:
             try:
-                for repeat, weights in zip(borrowed, _borrow(stage.start_from, recipe, registry, own), strict=True):
+                for repeat, weights in zip(
+                    borrowed, _borrow(stage.start_from, recipe, registry, ours, own), strict=True
+                ):
                     repeat[name] = weights
             except InputError as error:
                 raise InputError(f"stages.{name}.start_from: {error}") from None
     return borrowed
 
 
-def _borrow(earlier: EarlierRun, recipe: Recipe, registry: Registry, own: Weights) -> list[Weights]:
+def _borrow(earlier: EarlierRun, recipe: Recipe, registry: Registry, ours: Predictor, own: Weights) -> list[Weights]:
     saved = SavedModel(earlier.run, registry)
     theirs, parts = saved.predictor, earlier.chosen(recipe.kinds)
     if theirs.classes:
@@ -36,6 +40,12 @@ def _borrow(earlier: EarlierRun, recipe: Recipe, registry: Registry, own: Weight
         )
     if [plain(transform) for transform, _ in theirs.preprocessing.steps] != list(map(plain, recipe.preprocess)):
         raise InputError(f"{earlier.run} has another 'preprocess', so its weights expect other values.")
+    for (transform, state), (_, earlier_state) in zip(
+        ours.preprocessing.steps, theirs.preprocessing.steps, strict=True
+    ):
+        # A scale from other rows is harmless. Other columns, categories or components put features in other places.
+        if transform.reads and not all(np.array_equal(state[key], earlier_state.get(key, ())) for key in state):
+            raise InputError(f"'{transform.name}' made other features for {earlier.run}. Give both runs the same data.")
     for part in parts:
         if part not in theirs.parts:
             raise InputError(f"{earlier.run} has no part '{part}'. Choose among {', '.join(theirs.parts)} in 'parts'.")

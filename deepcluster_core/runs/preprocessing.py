@@ -64,7 +64,7 @@ def _readable(transform: Transform, x: Rows) -> Rows:
 def _applied(transform: Transform, state: State, x: Rows) -> np.ndarray:
     """A transform computes in float64, so that large offsets cost no precision, and its result is kept in float32."""
     result, count, told = np.empty(0), x.shape[0], time.perf_counter()
-    for rows in chunks(x):
+    for rows in chunks(x, form_of(x) in transform.reads):
         chunk = _readable(transform, x[rows])
         done = transform.apply(chunk if form_of(chunk) == "table" else chunk.astype(np.float64), state)
         if not rows.start:

@@ -64,7 +64,7 @@ class Training:
             mixed=recipe.precision == "mixed",
         )
         self.registry, self.network = registry, self.predictor.build(recipe.seed)
-        self.borrowed = borrowed_weights(recipe, registry, self.network.get_weights())
+        self.borrowed = borrowed_weights(recipe, registry, self.predictor, self.network.get_weights())
 
     @property
     def history(self) -> list[dict[str, Any]]:

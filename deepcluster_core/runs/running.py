@@ -1,11 +1,9 @@
 """`dcluster run`: from a recipe to a finished run folder."""
 
-import contextlib
 import json
 import logging
 import platform
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib.metadata import distributions
 from pathlib import Path
@@ -26,6 +24,7 @@ from deepcluster_core.runs.preparing import check_ready, load
 from deepcluster_core.runs.repeating import Trained, Training
 from deepcluster_core.runs.saving import save_model
 from deepcluster_core.runs.scoring import scalars, scores_of, usage
+from deepcluster_core.runs.warnings import noted_warnings
 from deepcluster_core.training.startup import choose_backend, load_keras
 
 log = logging.getLogger("deepcluster")
@@ -106,23 +105,6 @@ def finish_folder(folder: Path, trained: Trained, registry: Registry, started: f
         last.flush()
         files.write_assignments(file, dataset.ids, outcome.probabilities, classes, outcome.split)
     return Finished(folder, metrics, scalars(scores) | {"seconds": metrics["seconds"]})
-
-
-@contextlib.contextmanager
-def noted_warnings() -> Iterator[list[str]]:
-    """Collect our warnings, so that they outlast the terminal."""
-    warnings: list[str] = []
-
-    def note(record: logging.LogRecord) -> bool:
-        if record.levelno >= logging.WARNING:
-            warnings.append(record.getMessage())
-        return True
-
-    log.addFilter(note)
-    try:
-        yield warnings
-    finally:
-        log.removeFilter(note)
 
 
 def _illustrate(recipe: Recipe, outcome: Outcome, folder: Path) -> tuple[list[Section], list[Path]]:

@@ -64,6 +64,11 @@ def test_a_treatment_can_be_overridden_and_the_saved_recipe_repeats_it():
     assert Run(Path("again")).assignments == run.assignments
 
 
+def test_a_readers_warning_is_kept_with_the_run():
+    Path("c.csv").write_text(TABLE.to_csv(index=False) + "9999,1500")
+    assert "end early" in fit("c.csv", "-k", 3, *QUICK).metrics["warnings"][0]
+
+
 def test_new_rows_are_matched_by_name(fitted):
     moved = TABLE[TABLE.columns[::-1]].drop(columns=["group", "country"]).assign(extra=1)
     assert predict(fitted, moved) == fitted.assignments

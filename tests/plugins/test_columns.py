@@ -22,7 +22,10 @@ SENTENCES = [" ".join(RNG.choice(["rain", "wind", "goal", "match", "vote", "part
         ("size", RNG.normal(size=60), "number"),
         ("size", [*map(str, RNG.integers(50, size=58)), "unknown", "NA"], "number"),
         ("paid", RNG.permutation(60), "number"),
-        ("flag", RNG.integers(2, size=60), "category"),
+        ("flag", RNG.random(60) < 0.3, "number"),
+        ("phone_calls", RNG.integers(200, size=60), "number"),
+        ("lead", [*map(str, RNG.random(50)), *["<0.1"] * 10], "number"),
+        ("month", [f"{2000 + number // 12}-{number % 12 + 1:02}" for number in range(60)], "date"),
         ("zip", RNG.choice([10115, 80331, 50667], 60), "category"),
         ("area", RNG.choice(["0101", "0102", "0203"], 60), "category"),
         ("seen", pd.date_range("2020", periods=60), "date"),
@@ -48,7 +51,32 @@ def test_the_encoding_is_what_it_says():
     np.testing.assert_allclose(spec.apply(pd.DataFrame({"b": ["new"], "a": [3.0]}), state), 0)
     assert spec.describe(state)["c"] == "ignored: the recipe says so"
     with pytest.raises(InputError, match="'a' should hold numbers"):
-        spec.apply(table.assign(a="word"), state)
+        spec.apply(pd.concat([table] * 9).assign(a="word"), state)
+
+
+def encoded(training, new=None):
+    return TableColumns().apply(training if new is None else new, TableColumns().fit(training, None))
+
+
+def test_flags_give_the_same_features_however_they_are_typed():
+    flags = pd.DataFrame({"a": [True, False, False, False]})
+    for form in flags, flags.astype(float), flags.astype(str):
+        np.testing.assert_allclose(encoded(flags, form)[:, 0], np.array([3, -1, -1, -1]) / 4 / 2**0.5)
+
+
+def test_declared_categories_and_none_are_categories():
+    assert judge("floor", pd.Series(pd.Categorical([3, 17, 42, 99] * 9)))[0] == "category"
+    assert encoded(pd.DataFrame({"risk": ["None", "Low", "High"] * 9})).shape[1] == 3
+
+
+def test_a_stray_cell_is_missing_alone_as_in_a_file():
+    table = pd.DataFrame({"a": [*map(str, RNG.random(40)), "unknown"]})
+    assert encoded(table, table[-1:]) == encoded(table)[-1]
+
+
+def test_an_id_beside_many_columns_of_one_unit_is_no_feature():
+    scores = pd.DataFrame(RNG.integers(100, size=(300, 40))).rename(columns=str)
+    np.testing.assert_array_equal(encoded(scores.assign(n=range(300))), scores)
 
 
 def test_words_are_weighed_by_sublinear_tf_idf():

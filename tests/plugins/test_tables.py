@@ -113,6 +113,20 @@ def test_a_broken_table_is_refused_with_the_cause(content, options, message):
         read(content, **options)
 
 
+def test_a_first_row_that_could_be_either_is_asked_about_and_no_row_like_it_is_lost():
+    content = "0,1\n2,0\n0,1\n1,1\n"
+    with pytest.raises(InputError, match=r"data\.header"):
+        read(content)
+    assert (len(read(content, header=True).x), len(read(content, header=False).x)) == (3, 4)
+
+
+def test_new_rows_follow_the_training_files_decimals_only_where_it_wrote_them_alike():
+    layout = read("a;b\n1,5;x\n2,25;y\n").layout
+    for content, expected in ("a;b\n1,234;x\n", "1.234"), ("a,b,extra\n1.234,x,01/02/2024\n", "1.234"):
+        Path("new.csv").write_text(content)
+        assert Table(path="new.csv").load(layout).x["a"][0] == expected
+
+
 def test_a_packed_file_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(lines, "MAX_BYTES", 5_000)
     with pytest.raises(InputError, match="limit for a table"):
@@ -132,6 +146,14 @@ def test_a_packed_file_past_the_limit_is_refused(monkeypatch):
         ('text\nWell, it works.\n"Good" is the word, I think, for it.\nFine\n', ["text"], 3),
         ('text\tkind\n"Open quote\ta\nplain\tb\nclosed"\ta\n', ["text", "kind"], 3),
         ('text,kind\n"two\nlines",a\nplain,b\n', ["text", "kind"], 2),
+        ("1.5,unknown,3\n2.5,4,1\n0.5,7,2\n", ["0", "1", "2"], 3),
+        ("0,1\n5,3\n2,2\n", ["0", "1"], 2),
+        (
+            f"s,{','.join(map(str, range(400, 480, 10)))}\n" + "x,2,1,2,1,2,1,2,1\n" * 3,
+            ["s", *map(str, range(400, 480, 10))],
+            3,
+        ),
+        ("review\n" + "a good item for the price, would buy it again\n" * 9, ["review"], 9),
         ("a,a,b\n1,2,3\n", ["a", "a (2)", "b"], 1),
     ],
 )

@@ -1,4 +1,4 @@
-"""Random changes to images."""
+"""Random affine changes to images."""
 
 import math
 from typing import Any
@@ -9,14 +9,7 @@ from deepcluster_core import Augmentation, InputError, Share, Spec, Tensor, hook
 from deepcluster_plugins.layout import as_image
 
 
-class _OfImages(Augmentation):
-    def check_data(self, x: Any) -> None:
-        """A table's row has no places."""
-        if as_image(x.shape[1:])[0] == 1:
-            raise InputError(f"'{self.name}' changes images, and these rows have the shape {x.shape[1:]}. Remove it.")
-
-
-class Affine(_OfImages):
+class Affine(Augmentation):
     """Rotate, shear, scale and shift each image about its centre, by amounts drawn evenly up to these limits."""
 
     name = "affine"
@@ -29,6 +22,11 @@ class Affine(_OfImages):
     """The share by which the width and the height each grow or shrink."""
     shift: Share = 0.1
     """As a share of the width and of the height."""
+
+    def check_data(self, x: Any) -> None:
+        """Turning a table's row would mix its columns."""
+        if as_image(x.shape[1:])[0] == 1:
+            raise InputError(f"'affine' changes images, and these rows have the shape {x.shape[1:]}. Remove it.")
 
     def apply(self, x: Tensor, seed: Any) -> Tensor:
         """Return the changed images. What comes in from outside repeats the edge."""
@@ -51,31 +49,6 @@ class Affine(_OfImages):
         return ops.reshape(moved, x.shape)
 
 
-class Erase(_OfImages):
-    """Set a rectangle at a random place in each image to 0, so that no one detail decides its code."""
-
-    name = "erase"
-
-    size: Share = 0.35
-    """The rectangle's sides, as a share of the image's."""
-
-    def apply(self, x: Tensor, seed: Any) -> Tensor:
-        """Return the changed images."""
-        import keras
-        from keras import ops
-
-        height, width, channels = as_image(tuple(x.shape[1:]))
-        centres = keras.random.uniform((2, x.shape[0], 1), seed=seed)
-        down, across = (
-            ops.cast(
-                ops.abs((ops.arange(side, dtype="float32") + 0.5) / side - centres[axis]) < self.size / 2, "float32"
-            )
-            for axis, side in enumerate((height, width))
-        )
-        kept = 1 - down[:, :, None, None] * across[:, None, :, None]
-        return ops.reshape(ops.reshape(x, (-1, height, width, channels)) * kept, x.shape)
-
-
 @hookimpl
 def deepcluster_components() -> list[type[Spec]]:
-    return [Affine, Erase]
+    return [Affine]

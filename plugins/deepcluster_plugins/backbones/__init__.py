@@ -41,9 +41,11 @@ class Dinov2(_Backbone):
     def apply(self, x: Rows, state: State) -> np.ndarray:
         """Return the features."""
         self.check_ready()
-        from deepcluster_plugins.backbones.networks import embed_images
+        from deepcluster_plugins.backbones.networks import embed_images, folder_of
 
-        return embed_images(x.reshape(-1, *as_image(x.shape[1:])) / state["white"], self.size, state)
+        return embed_images(
+            x.reshape(-1, *as_image(x.shape[1:])) / state["white"], self.size, folder_of(self.model, state)
+        )
 
 
 class SentenceEmbedding(_Backbone):
@@ -72,12 +74,12 @@ class SentenceEmbedding(_Backbone):
     def apply(self, x: Rows, state: State) -> np.ndarray:
         """Return the embeddings."""
         self.check_ready()
-        from deepcluster_plugins.backbones.networks import embed_texts
+        from deepcluster_plugins.backbones.networks import embed_texts, folder_of
         from deepcluster_plugins.columns import cells, encoding
 
         encoding.require(x, names := state["columns"].tolist())
         texts = ["\n".join(parts) for parts in zip(*(cells.texts(x[name]) for name in names), strict=True)]
-        return embed_texts(texts, self.tokens, state)
+        return embed_texts(texts, self.tokens, folder_of(self.model, state))
 
     def describe(self, state: State) -> dict[str, str]:
         """Say which columns are read."""

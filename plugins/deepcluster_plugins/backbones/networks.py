@@ -18,15 +18,15 @@ TOKEN_STEP = 32  # texts are padded to a multiple, so that few lengths have to b
 
 
 def locate(model: str) -> State:
-    """Return where a model is: a folder's whole path, or a name with its revision, so that it cannot change later."""
+    """Return where a model is: a folder's whole path, or the hub's revision, so that it cannot change later."""
     if (folder := Path(model).expanduser()).is_dir():
-        return {"model": np.array(str(folder.resolve())), "revision": np.array("")}
-    return {"model": np.array(model), "revision": np.array(_download(model, None).name)}
+        return {"folder": np.array(str(folder.resolve()))}
+    return {"revision": np.array(_download(model, None).name)}
 
 
-def embed_images(images: np.ndarray, size: int, state: State) -> np.ndarray:
+def embed_images(images: np.ndarray, size: int, folder: Path) -> np.ndarray:
     """Return DINOv2's class token for images from 0 to 1."""
-    network = _network(_folder(state), "dinov2", image_shape=(size, size, 3), apply_layernorm=True)
+    network = _network(folder, "dinov2", image_shape=(size, size, 3), apply_layernorm=True)
     from keras import ops
 
     if images.shape[1:3] != (size, size):
@@ -36,11 +36,11 @@ def embed_images(images: np.ndarray, size: int, state: State) -> np.ndarray:
     return unit_length(np.array([network.predict_on_batch({"images": image[None]})[0, 0] for image in images]))
 
 
-def embed_texts(texts: Sequence[str], most: int, state: State) -> np.ndarray:
+def embed_texts(texts: Sequence[str], most: int, folder: Path) -> np.ndarray:
     """Return the mean of BERT's outputs over each text's tokens."""
     from tokenizers import Tokenizer, Truncation  # keras-hub's own turns accented words into [UNK]
 
-    network, embeddings = _network(folder := _folder(state), "bert"), []
+    network, embeddings = _network(folder, "bert"), []
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
     for text in texts:
         ids = tokenizer.encode(text[: 50 * most], padding=None, truncation=Truncation(most)).ids
@@ -52,9 +52,9 @@ def embed_texts(texts: Sequence[str], most: int, state: State) -> np.ndarray:
     return unit_length(np.array(embeddings))
 
 
-def _folder(state: State) -> Path:
-    model, revision = str(state["model"]), str(state["revision"])
-    return _download(model, revision) if revision else Path(model)
+def folder_of(model: str, state: State) -> Path:
+    """Return where the model's files are. Only the name in the component's own options is ever fetched."""
+    return Path(str(state["folder"])) if "folder" in state else _download(model, str(state["revision"]))
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from deepcluster_core import as_text
 
 MISSING = {"", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "?", "-", "--", "\u2013", "\u2014", ".", "<na>"}
 MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "inf", "-inf"}
-MOSTLY = 0.9  # the share of a column's filled cells that makes it one of numbers, or of dates
+MOSTLY = 0.9  # the share of a column's filled cells that makes it one of numbers or of dates
 EPOCH = pd.Timestamp(0, tz="UTC")
 
 
@@ -24,7 +24,7 @@ def numbers(column: pd.Series) -> np.ndarray:
     if pd.api.types.is_numeric_dtype(column):
         values = column.to_numpy(dtype=float, na_value=np.nan)
     else:
-        values = _by_distinct(column, lambda cells: pd.to_numeric(cells, errors="coerce").to_numpy(float), np.nan)
+        values = _by_distinct(column, _as_numbers, np.nan)
     return np.where(np.isfinite(values), values, np.nan)
 
 
@@ -32,7 +32,7 @@ def days(column: pd.Series) -> np.ndarray:
     """Return each cell as the days since 1970, or NaN."""
 
     def convert(cells: pd.Series) -> np.ndarray:
-        dated = cells.where(cells.str.match(r"\d{4}-\d\d?-\d"))
+        dated = cells.where(cells.str.match(r"\d{4}-\d\d?(-\d|$)"))
         times = pd.to_datetime(dated, format="ISO8601", errors="coerce", utc=True)
         return ((times - EPOCH) / pd.Timedelta(days=1)).to_numpy(float)
 
@@ -40,12 +40,12 @@ def days(column: pd.Series) -> np.ndarray:
 
 
 def levels(column: pd.Series) -> np.ndarray:
-    """Return each cell as a category. Case does not count, and 1.0 is 1."""
+    """Return each cell as a category. Case does not count, 1.0 is 1, and "None" is a value."""
 
     def convert(cells: pd.Series) -> np.ndarray:
         return cells.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True).str.casefold().to_numpy(dtype=object)
 
-    return _by_distinct(column, convert, "")
+    return _by_distinct(column, convert, "", MISSING - {"none"})
 
 
 def as_date(day: float) -> str:
@@ -53,11 +53,17 @@ def as_date(day: float) -> str:
     return f"{EPOCH + pd.Timedelta(days=round(day)):%Y-%m-%d}"
 
 
-def _by_distinct(column: pd.Series, convert: Callable[[pd.Series], np.ndarray], blank: object) -> np.ndarray:
+def _as_numbers(cells: pd.Series) -> np.ndarray:
+    return pd.to_numeric(cells.str.lower().replace({"true": "1", "false": "0"}), errors="coerce").to_numpy(float)
+
+
+def _by_distinct(
+    column: pd.Series, convert: Callable[[pd.Series], np.ndarray], blank: object, missing: set[str] = MISSING
+) -> np.ndarray:
     places, distinct = pd.factorize(column)
     if pd.api.types.is_string_dtype(distinct):
         cells = pd.Series(distinct, dtype=str).str.strip().str.normalize("NFC")
     else:
         cells = pd.Series([unicodedata.normalize("NFC", as_text(cell).strip()) for cell in distinct], dtype=str)
-    converted = convert(cells.mask(cells.str.lower().isin(MISSING), ""))
+    converted = convert(cells.mask(cells.str.lower().isin(missing), ""))
     return np.append(converted, np.array([blank], converted.dtype))[places]  # pandas' own missing value is at -1

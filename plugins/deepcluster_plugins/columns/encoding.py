@@ -10,13 +10,14 @@ import pandas as pd
 
 from deepcluster_core import InputError, Rows, State, form_of, in_one_unit, sample, suggest
 from deepcluster_plugins.columns import TableColumns, Treatment, cells, words
-from deepcluster_plugins.columns.treatments import PEEKED_ROWS, check_width, judge
+from deepcluster_plugins.columns.treatments import check_width, judge, measurements
 from deepcluster_plugins.projection import principal_axes, unit_length
 
 log = logging.getLogger("deepcluster")
 
 MAX_CATEGORIES = 20_000
 MAX_INDICATORS = 50
+MANY_STRAYS = 20
 FITTED_TEXTS = 50_000
 SKEWED = 2.0
 CLIP = 8.0  # standard deviations; further out, one mistyped value would take a cluster
@@ -30,6 +31,8 @@ class Plan:
     treatment: Treatment
     description: str
     weight: float = 1.0
+    strays: int = 0
+    """The training cells that were not of its kind."""
     learned: dict[str, Any] = field(default_factory=dict)
 
 
@@ -56,10 +59,11 @@ def fit(spec: TableColumns, x: Rows) -> State:
     check_width(table.shape[1])
     for name in {*spec.treat, *spec.weights} - set(table.columns):
         raise InputError(f"'columns' names '{name}', which is not a feature. {suggest(name, table.columns[:200])}")
-    raw = not (spec.treat or spec.only_text) and _in_one_unit(table)
+    measured = None if spec.only_text else measurements(table)
+    alike = set(measured[0]) - set(spec.treat) if measured and in_one_unit(measured[1]) else set()
     for place, name in enumerate(table):
         treatment, why = (spec.treat[name], "the recipe says so") if name in spec.treat else ("number", "")
-        if not (raw or name in spec.treat):
+        if name not in alike and name not in spec.treat:
             treatment, why = judge(name, table[name])
             if spec.only_text and treatment not in {"text", "ignore"}:
                 treatment, why = "ignore", "this recipe reads only text"
@@ -67,7 +71,7 @@ def fit(spec: TableColumns, x: Rows) -> State:
         if treatment in {"category", "date"}:
             plan.weight *= spec.category_weight
         if treatment in {"number", "date"}:
-            _fit_numbers(plan, table[name], raw)
+            _fit_numbers(plan, table[name], name in alike, spec.category_weight)
         elif treatment == "category":
             _fit_category(plan, table[name])
         elif treatment == "text":
@@ -93,27 +97,33 @@ def apply(x: Rows, state: State) -> np.ndarray:
             weighed = words.weigh_words(cells.texts(column), plan.learned["words"], state[f"rarity{place}"])
             block = unit_length(weighed @ state[f"axes{place}"])
         else:
-            block = _scaled(_values(plan, column), **plan.learned)[:, None]
+            block = _scaled(_new_values(plan, column), **plan.learned)[:, None]
         blocks.append(plan.weight * block)
     return np.hstack(blocks)
 
 
-def _in_one_unit(table: pd.DataFrame) -> bool:
-    some = sample(table, PEEKED_ROWS, np.random.default_rng(0))
-    values = np.column_stack([cells.numbers(some[name]) for name in some])
-    return bool(np.isfinite(values).all()) and in_one_unit(values)
-
-
-def _values(plan: Plan, column: pd.Series) -> np.ndarray:
+def _values(plan: Plan, column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Return the numbers or the days, and the filled cells that are neither."""
     values = cells.days(column) if plan.treatment == "date" else cells.numbers(column)
-    stray = [text for text in cells.texts(column[np.isnan(values)]) if text]
-    if len(stray) > np.isfinite(values).sum():
-        raise InputError(f"The column '{plan.name}' should hold {plan.treatment}s, but has cells such as '{stray[0]}'.")
-    if stray and plan.learned:
-        log.warning(
-            f"{len(stray):,} cell(s) of '{plan.name}', such as '{stray[0]}', count as missing {plan.treatment}s."
-        )
+    gaps = np.isnan(values)
+    return values, [text for text in cells.texts(column[gaps]) if text] if gaps.any() else []
+
+
+def _new_values(plan: Plan, column: pd.Series) -> np.ndarray:
+    values, strays = _values(plan, column)
+    if strays and not plan.strays:
+        if len(strays) >= max(MANY_STRAYS, np.isfinite(values).sum()):
+            raise _misfit(plan, strays)
+        _warn(plan, strays)
     return values
+
+
+def _misfit(plan: Plan, strays: list[str]) -> InputError:
+    return InputError(f"The column '{plan.name}' should hold {plan.treatment}s, but has cells such as '{strays[0]}'.")
+
+
+def _warn(plan: Plan, strays: list[str]) -> None:
+    log.warning(f"{len(strays):,} cell(s) of '{plan.name}', such as '{strays[0]}', count as missing.")
 
 
 def _scaled(values: np.ndarray, fill: float, knee: float, mean: float, deviation: float, clip: float) -> np.ndarray:
@@ -122,8 +132,13 @@ def _scaled(values: np.ndarray, fill: float, knee: float, mean: float, deviation
     return scaled.clip(-clip, clip) if clip else scaled
 
 
-def _fit_numbers(plan: Plan, column: pd.Series, raw: bool) -> None:
-    values = _values(plan, column)
+def _fit_numbers(plan: Plan, column: pd.Series, raw: bool, category_weight: float) -> None:
+    values, strays = _values(plan, column)
+    plan.strays = len(strays)
+    if len(strays) > np.isfinite(values).sum():
+        raise _misfit(plan, strays)
+    if strays:
+        _warn(plan, strays)
     known = values[~np.isnan(values)] if np.isfinite(values).any() else np.zeros(1)
     centred = (known - known.mean()) / (known.std() or 1)
     skewed = plan.treatment == "number" and not raw and known.min() >= 0 and np.mean(centred**3) > SKEWED
@@ -132,10 +147,14 @@ def _fit_numbers(plan: Plan, column: pd.Series, raw: bool) -> None:
     if not raw:
         bent = _scaled(known, **plan.learned)
         plan.learned |= {"mean": bent.mean(), "deviation": bent.std() or 1.0, "clip": CLIP}
+    if flag := plan.treatment == "number" and not raw and len(np.unique(known)) == 2:
+        # Two values lie as far apart as two categories, however rare one of them is.
+        plan.learned |= {"knee": 0.0, "mean": known.mean(), "deviation": np.ptp(known) / category_weight / 2**0.5}
     notes = [
         "kept as it is, like the others of its unit" if raw else "standardised",
         *["long tail compressed"] * bool(skewed),
     ]
+    notes = ["two values, scaled like a category"] if flag else notes
     notes += [f"{gaps:,} missing take the median"] if (gaps := int(np.isnan(values).sum())) else []
     plan.description = f"{plan.treatment}: {', '.join(notes)}"
 

@@ -14,7 +14,9 @@ PEEKED_ROWS = 1_000
 FEW = 10  # values, below which nothing is called an identifier
 PHRASE, PASSAGE = 4, 10  # in words, on average
 MOST_BESIDE_TEXT = 3
-CODE_NAME = re.compile(r"(?i:(^|[\W_])(id|zip|zipcode|postal|postcode|phone)($|[\W_]))|[a-z](Id|ID)$|^Unnamed|^index$")
+CODE_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|zip|postal|postcode|phone)[\W_]?(code|number|no)?$|^id[\W_]|^index$)|[a-z](Id|ID)$|^Unnamed"
+)
 
 
 def check_width(columns: int) -> None:
@@ -26,18 +28,21 @@ def check_width(columns: int) -> None:
 def judge(name: str, column: pd.Series) -> tuple[Treatment, str]:
     """Return a column's treatment, and the reason if it is to be ignored."""
     values = cells.numbers(column)
-    typed = pd.api.types.is_float_dtype(column) or pd.api.types.is_integer_dtype(column)
-    filled = ~np.isnan(values) if typed else (levels := cells.levels(column)) != ""
-    distinct = pd.unique((values if typed else levels)[filled])
-    if len(distinct) == 0 or (len(distinct) == 1 and filled.all()):
+    typed = pd.api.types.is_numeric_dtype(column)
+    filled = ~np.isnan(values) if typed else cells.texts(column) != ""
+    distinct = pd.unique(values[filled] if typed else (levels := cells.levels(column))[levels != ""])
+    if not filled.any() or (len(distinct) == 1 and filled.all()):
         return "ignore", "constant" if len(distinct) else "empty"
-    if len(distinct) > 2 * FEW and np.mean(np.diff(values) == 1) >= cells.MOSTLY:
+    if len(distinct) > 2 * FEW and _counts_rows(values):
         return "ignore", "counts the rows"
     varied = len(distinct) > max(FEW, filled.sum() / 2)
-    if np.isfinite(values[filled]).mean() >= cells.MOSTLY:
+    if isinstance(column.dtype, pd.CategoricalDtype) and not varied:
+        return "category", ""
+    # Among many different numbers, the other cells are more likely notes, such as <0.1, than categories.
+    if np.isfinite(values[filled]).mean() >= (2 / 3 if len(distinct) > 2 * FEW else cells.MOSTLY):
         padded = not typed and pd.Series(distinct, dtype=str).str.fullmatch(r"0\d{2,}").any()
         coded = (padded or CODE_NAME.search(name)) and not np.nansum(values % 1)
-        if len(distinct) > 2 and not coded:
+        if len(distinct) > 1 and not coded:
             return "number", ""
     elif np.isfinite(cells.days(column)[filled]).mean() >= cells.MOSTLY:
         return "date", ""
@@ -46,17 +51,28 @@ def judge(name: str, column: pd.Series) -> tuple[Treatment, str]:
     return ("ignore", "an identifier, or too varied for a category") if varied else ("category", "")
 
 
+def measurements(table: pd.DataFrame) -> tuple[list[str], np.ndarray] | None:
+    """If the table is all numbers, return the names of the columns that are no ids, and a sample of their values."""
+    head = table.head(PEEKED_ROWS)
+    names = [name for name in head if not (CODE_NAME.search(name) or _counts_rows(cells.numbers(head[name])))]
+    some = sample(table, PEEKED_ROWS, np.random.default_rng(0))
+    values = np.array([cells.numbers(some[name]) for name in names]).T
+    return (names, values) if names and np.isfinite(values).all() else None
+
+
 def kind_of_table(table: pd.DataFrame) -> str:
     """Return "text" for passages with little beside them, the kind of an array for plain numbers, or else "table"."""
+    if measured := measurements(table):
+        return kind_of_rows(measured[1])
     head = table.head(PEEKED_ROWS)
-    if all(np.isfinite(cells.numbers(head[name])).all() for name in head):
-        some = sample(table, PEEKED_ROWS, np.random.default_rng(0))
-        values = np.column_stack([cells.numbers(some[name]) for name in some])
-        return kind_of_rows(values) if np.isfinite(values).all() else "table"
     found = {name: judge(name, head[name])[0] for name in head}
     longest = max((_length(head[name]) for name in found if found[name] == "text"), default=0)
     others = [treatment for treatment in found.values() if treatment not in {"text", "ignore"}]
     return "text" if longest and len(others) <= (MOST_BESIDE_TEXT if longest >= PASSAGE else 0) else "table"
+
+
+def _counts_rows(values: np.ndarray) -> bool:
+    return len(values) > 2 * FEW and bool(np.mean(np.diff(values) == 1) >= cells.MOSTLY)
 
 
 def _length(column: pd.Series) -> float:

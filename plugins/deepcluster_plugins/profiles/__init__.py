@@ -35,7 +35,7 @@ class Profiles(Evaluator):
             cards = [pictures.card(pixels, group, *_typical_first(outcome, group)) for group in groups]
             yield Section(title, pictures.EXPLANATION, cards=cards)
             return
-        count = min(PROFILED_ROWS, max(1_000, PROFILED_VALUES // int(np.prod(raw.shape[1:]))))
+        count = min(PROFILED_ROWS, max(100, PROFILED_VALUES // int(np.prod(raw.shape[1:]))))
         shown = np.random.default_rng(0).permutation(raw.shape[0]) < count
         for group in groups:  # a small cluster may be missing from a sample
             shown[_typical_first(outcome, group)[0][: 3 if shown[outcome.assigned == group].sum() < 20 else 0]] = True

@@ -77,7 +77,8 @@ class _Means:
 
 class _Shares:
     def __init__(self, name: str, column: pd.Series) -> None:
-        self.name, self.spelt, self.places = name, cells.texts(column), pd.factorize(cells.levels(column))[0]
+        levels, texts = cells.levels(column), cells.texts(column)
+        self.name, self.spelt, self.places = name, np.where(texts == "", levels, texts), pd.factorize(levels)[0]
 
     def __call__(self, members: np.ndarray) -> Trait:
         overall = np.bincount(self.places)

@@ -4,10 +4,13 @@ import itertools
 import re
 from collections.abc import Collection, Sequence
 
+from deepcluster_core import InputError
 from deepcluster_plugins.columns.cells import MISSING
 
 LONGEST_NAME = 8  # in words; a survey's questions are longer, but they stand above numbers or short answers
 VALUE = re.compile(r"[-+\u2212(]?[$€£¥]?\s?[-+]?[.,]?\d[\d\s.,'\u2019:/eET+Z-]*[%$€£¥)]?")  # a number, a date or a time
+PLAIN = re.compile(r"-?\d+(\.\d+)?")
+LONG_RUN = 8
 
 Cells = Sequence[str]
 
@@ -55,15 +58,27 @@ def _is_header(first: Cells, body: Sequence[Cells], likely: bool) -> bool:
             names += 1
         elif below.count(cell) > 0 or (len(cell.split()) > LONGEST_NAME and len(" ".join(below)) > 40 * len(below)):
             values += 1
-    return bool(names) or _counts_up(first) or (likely and not values)
+    numbers = [float(cell) for cell in first if PLAIN.fullmatch(cell)]
+    if not _could_name_columns(numbers, bool(names), body):
+        return names > len(numbers) / 2 or (likely and not values)
+    if not names and all(cell in [row[place] for row in body if row[place:]] for place, cell in enumerate(first)):
+        raise InputError(
+            f"The first row, {','.join(first[:5])}, may name the columns or be data. "
+            "Say which: --set data.header=true or --set data.header=false."
+        )
+    return True
 
 
-def _counts_up(cells: Cells) -> bool:
-    """Columns may be called 0, 1, 2, or by years."""
-    numbers = [int(cell) for cell in cells if cell.isdecimal()]
-    whole = len(numbers) == sum(bool(VALUE.fullmatch(cell)) for cell in cells) > 1
-    return (
-        whole
-        and (numbers[0] == 0 or 1900 <= numbers[0] <= 2100)
-        and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
-    )
+def _could_name_columns(numbers: list[float], beside_names: bool, body: Sequence[Cells]) -> bool:
+    """Columns may be called 0, 1, 2; or by years; or by wavelengths, which rise where no row's values do."""
+    if len(numbers) < 2 or not _rises(numbers):
+        return False
+    counts = all(second - first == 1 for first, second in itertools.pairwise(numbers))
+    if counts and (beside_names or numbers[0] == 0 or 1900 <= numbers[0] <= 2100):
+        return True
+    below = ([float(cell) for cell in row if PLAIN.fullmatch(cell)] for row in body)
+    return len(numbers) >= LONG_RUN and len(body) > 1 and not any(map(_rises, below))
+
+
+def _rises(numbers: list[float]) -> bool:
+    return all(first < second for first, second in itertools.pairwise(numbers))

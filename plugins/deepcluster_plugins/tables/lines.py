@@ -109,10 +109,16 @@ def _separator(lines: list[str]) -> str:
         if usual > 1 and not _prose(rows, separator):
             shares[separator] = widths.count(usual) / len(widths)
     best = max(shares, key=lambda separator: shares[separator])
+    if best == "," and "," not in head[0] and all(_sentence(line) for line in head[1:4]):
+        return ONE_COLUMN
     if best == ONE_COLUMN and head and not re.search(r"[.!?] |, ", head[0]):
         # A header above ragged lines: reading on names the first line that does not fit.
         return next((mark for mark in SEPARATORS[:-1] if all(mark in line for line in head)), ONE_COLUMN)
     return best
+
+
+def _sentence(line: str) -> bool:
+    return len(line.split()) > 3 * line.count(",") + 2 and line.count(",") == line.count(", ")
 
 
 def _prose(rows: list[list[str]], separator: str) -> bool:

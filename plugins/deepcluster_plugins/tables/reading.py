@@ -17,7 +17,7 @@ import pandas as pd
 from deepcluster_core import Dataset, InputError, Layout, as_text, check_size, suggest
 from deepcluster_plugins.columns.treatments import check_width
 from deepcluster_plugins.tables import PARQUET, WORKBOOKS, Table, lines
-from deepcluster_plugins.tables.header import find_start, used_width
+from deepcluster_plugins.tables.header import VALUE, find_start, used_width
 from deepcluster_plugins.tables.spelling import respell
 
 log = logging.getLogger("deepcluster")
@@ -46,6 +46,8 @@ def read(source: Table, expected: Layout | None) -> Dataset:
         raise InputError(f"{path} has no column besides the labels and ids. If it should, set data.separator.")
     if expected and expected.columns and not known.get("header", True):
         table = table.set_axis(expected.columns, axis=1)
+    if expected and expected.columns and any(name in table for name in expected.columns):
+        table = table[[name for name in table if name in expected.columns]]
     told = {key: value for key in ("decimal", "day_first") if (value := getattr(source, key)) is not None}
     table, conventions = respell(table, told, known, separator)
     conventions |= {"header": header} | {role: [roles[role], names[role]] for role in names}
@@ -92,6 +94,7 @@ def _check_titles(head: Sequence[lines.Line], titles: int, header: bool, separat
 def _frame(rows: Iterator[lines.Line], width: int, header: list[str] | None, path: Path, pad: bool) -> pd.DataFrame:
     """Collect the lines in batches, since pandas keeps text far more compactly than lists do."""
     parts, short = [pd.DataFrame(columns=range(width), dtype=str)], []
+    repeated = header if header and not all(VALUE.fullmatch(cell) for cell in header if cell) else None
     while batch := list(itertools.islice(rows, CELLS_AT_ONCE // width + 1)):
         for number, cells in batch:
             if len(cells) > width and used_width(cells) > width:
@@ -102,7 +105,7 @@ def _frame(rows: Iterator[lines.Line], width: int, header: list[str] | None, pat
             if len(cells) < used_width(header or "x" * width) and not pad:
                 short.append(number)
         kept = [
-            cells if len(cells) == width else (cells + [""] * width)[:width] for _, cells in batch if cells != header
+            cells if len(cells) == width else (cells + [""] * width)[:width] for _, cells in batch if cells != repeated
         ]
         parts.append(pd.DataFrame(kept, columns=range(width), dtype=str))
     if short:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from deepcluster_core import InputError
-from deepcluster_plugins.columns.cells import MISSING, MOSTLY
+from deepcluster_plugins.columns.cells import MISSING
 
 SPACES = " \u00a0\u202f\u2009'\u2019"
 MONEY = "$€£¥₹"
@@ -43,15 +43,19 @@ def respell(
     dates = {name: _distinct(table[name]) for name in texts if _mostly(table[name], f"{EITHER_ORDER}|{ONE_ORDER}")}
     shown = {"decimal": {name: _decimal(cells) for name, cells in numbers.items()}}
     shown["day_first"] = {name: _day_first(cells) for name, cells in dates.items()}
-    found = dict(known) | {key: one for key in shown if (one := _agreed(shown[key])) is not None} | dict(told)
+    found: dict[str, Any] = {"separator": separator, "decimal": {}, "day_first": {}}
+    if known.get("separator") != separator:  # another program wrote this file
+        known = {"day_first": known.get("day_first", {})}
 
     def choice(key: str, name: str) -> Any:
         if len(own := shown[key][name]) > 1 and key not in told:
             first, second = own.values()
             raise InputError(f"The column '{name}' mixes '{first}' and '{second}'. Write them all in one way.")
-        return told.get(key, next(iter(own), found.get(key)))
+        choices = told.get(key), next(iter(own), None), agreed[key], known.get(key, {}).get(name)
+        found[key][name] = next((one for one in choices if one is not None), None)
+        return found[key][name]
 
-    changed = {}
+    changed, agreed = {}, {key: _agreed(shown[key]) for key in shown}
     for name, cells in numbers.items():
         mark = choice("decimal", name) or _usual_decimal(name, cells, separator)
         if not (mark == "point" and cells.str.fullmatch(PLAIN).all()):
@@ -70,7 +74,7 @@ def _distinct(column: pd.Series) -> pd.Series:
 def _mostly(column: pd.Series, pattern: str) -> bool:
     cells = column[column != ""].dropna().head(PEEKED).str.lower()
     cells = cells[~cells.isin(MISSING)]
-    return len(cells) > 0 and cells.str.fullmatch(f"(?:{pattern})").mean() >= MOSTLY
+    return len(cells) > 0 and cells.str.fullmatch(f"(?:{pattern})").mean() > 0.5
 
 
 def _agreed(columns: Mapping[str, Mapping[Any, str]]) -> Any:
