@@ -34,7 +34,15 @@ def print_table(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
 
 
 class _Handler(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.warned: set[str] = set()  # each chunk of a long file may give the same warning
+
     def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            if record.getMessage() in self.warned:
+                return
+            self.warned.add(record.getMessage())
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
         messages.print(Text.assemble((prefix, "yellow"), record.getMessage()))
 

@@ -3,13 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field
 
 from deepcluster_core.interfaces.judge import Judge
 from deepcluster_core.interfaces.model import Context
-from deepcluster_core.interfaces.options import Options
+from deepcluster_core.interfaces.options import Options, refusal
 from deepcluster_core.interfaces.spec import PartUser, Spec, Tensor
 from deepcluster_core.interfaces.transform import Augmentation
 from deepcluster_core.interfaces.update import Update
@@ -26,6 +26,12 @@ class EarlierRun(Options):
     """Take the weights as they were at the end of this stage of that run, and not the final ones."""
     parts: list[str] = []
     """The parts to take. The default is the encoder and any decoder."""
+
+    @classmethod
+    def _read(cls, value: Any, handler: Callable[[Any], Self], context: Any) -> Self:
+        if isinstance(value, str):
+            raise refusal([((), f"write it as {{run: {value}}}.")])
+        return super()._read(value, handler, context)
 
     def chosen(self, kinds: Mapping[str, str]) -> list[str]:
         """Return the names of the parts to take, given each part's kind."""

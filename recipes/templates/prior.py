@@ -7,7 +7,7 @@ class MyComponent(Prior):
 
     name = "my_component"
     provides = frozenset({"fit"})
-    starts_empty = True
+    starts_empty = True  # so `validate` refuses a recipe that uses it before an `init`
 
     sharpness: float = 10.0
     """The factor on the cosines."""

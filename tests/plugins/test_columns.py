@@ -7,6 +7,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from deepcluster_core import InputError, kind_of_rows
+from deepcluster_core.runs.warnings import noted_warnings
 from deepcluster_plugins.columns import TableColumns, words
 from deepcluster_plugins.columns.treatments import judge, kind_of_table
 from deepcluster_plugins.projection import Pca
@@ -31,6 +32,16 @@ SENTENCES = [" ".join(RNG.choice(["rain", "wind", "goal", "match", "vote", "part
         ("seen", pd.date_range("2020", periods=60), "date"),
         ("notes", SENTENCES, "text"),
         ("n", np.arange(60) + 1, "ignore"),
+        ("Order No", RNG.permutation(60) * 17, "ignore"),
+        (
+            "review",
+            [
+                f"{a} {b}"
+                for a in ["good", "bad", "fine", "poor", "great", "ok", "slow", "odd"]
+                for b in ["ab", "cd", "ef", "gh", "ij", "kl", "mn"]
+            ],
+            "text",
+        ),
         ("CustomerID", RNG.permutation(60) * 17, "ignore"),
         ("mail", [f"user{number}@example.org" for number in range(60)], "ignore"),
         ("same", ["a"] * 60, "ignore"),
@@ -72,6 +83,34 @@ def test_declared_categories_and_none_are_categories():
 def test_a_stray_cell_is_missing_alone_as_in_a_file():
     table = pd.DataFrame({"a": [*map(str, RNG.random(40)), "unknown"]})
     assert encoded(table, table[-1:]) == encoded(table)[-1]
+
+
+def test_a_code_for_missing_is_missing():
+    values = RNG.normal(4000, 800, 50)
+    np.testing.assert_allclose(*(encoded(pd.DataFrame({"a": [*values, gap]})) for gap in (-999, np.nan)))
+
+
+def test_a_data_frame_may_spell_dates_and_numbers_as_a_file_may():
+    clean = customers()[["joined", "spend"]]
+    spelt = pd.DataFrame({"joined": clean.joined.dt.strftime("%d/%m/%Y"), "spend": clean.spend.map("${:,.2f}".format)})
+    row = int(np.argmax((clean.joined.dt.day <= 12) & (clean.joined.dt.day > 4)))
+    np.testing.assert_allclose(encoded(spelt, spelt[row : row + 1])[0], encoded(clean)[row])
+
+
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [
+        ({"spend": 2e6}, "Is the unit the same"),
+        ({"spend": None}, "is empty"),
+        ({"city": "x"}, "none of its categories"),
+    ],
+)
+def test_a_column_that_is_unlike_the_training_one_gets_a_warning(change, warning):
+    with noted_warnings() as warnings:
+        encoded(customers())
+        assert not warnings
+        encoded(customers(), customers().assign(**change))
+    assert warning in warnings[0]
 
 
 def test_an_id_beside_many_columns_of_one_unit_is_no_feature():

@@ -21,6 +21,8 @@ def texts(column: pd.Series) -> np.ndarray:
 
 def numbers(column: pd.Series) -> np.ndarray:
     """Return each cell as a number, or NaN."""
+    if pd.api.types.is_timedelta64_dtype(column):
+        column = column.dt.total_seconds()
     if pd.api.types.is_numeric_dtype(column):
         values = column.to_numpy(dtype=float, na_value=np.nan)
     else:

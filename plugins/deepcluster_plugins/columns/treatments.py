@@ -17,6 +17,7 @@ MOST_BESIDE_TEXT = 3
 CODE_NAME = re.compile(
     r"(?i:(^|[\W_])(id|zip|postal|postcode|phone)[\W_]?(code|number|no)?$|^id[\W_]|^index$)|[a-z](Id|ID)$|^Unnamed"
 )
+SERIAL_NAME = re.compile(r"(?i:(^|[\W_])(no|nr|num|number|code|key|ref)\.?$)|#$|[a-z](No|Number|Code|Key)$")
 
 
 def check_width(columns: int) -> None:
@@ -41,14 +42,17 @@ def judge(name: str, column: pd.Series) -> tuple[Treatment, str]:
     # Among many different numbers, the other cells are more likely notes, such as <0.1, than categories.
     if np.isfinite(values[filled]).mean() >= (2 / 3 if len(distinct) > 2 * FEW else cells.MOSTLY):
         padded = not typed and pd.Series(distinct, dtype=str).str.fullmatch(r"0\d{2,}").any()
-        coded = (padded or CODE_NAME.search(name)) and not np.nansum(values % 1)
+        serial = len(distinct) == filled.sum() > FEW and SERIAL_NAME.search(name)
+        coded = (padded or serial or CODE_NAME.search(name)) and not np.nansum(values % 1)
         if len(distinct) > 1 and not coded:
             return "number", ""
     elif np.isfinite(cells.days(column)[filled]).mean() >= cells.MOSTLY:
         return "date", ""
-    elif _length(column) >= (PHRASE if varied or len(distinct) > FEW**2 else 2 * PASSAGE):
+    elif _length(column) >= (PHRASE if varied or len(distinct) > FEW**2 else 2 * PASSAGE) or (
+        varied and _shares_words(column)
+    ):
         return "text", ""
-    return ("ignore", "an identifier, or too varied for a category") if varied else ("category", "")
+    return ("ignore", "an identifier, or neither numbers, dates, text nor categories") if varied else ("category", "")
 
 
 def measurements(table: pd.DataFrame) -> tuple[list[str], np.ndarray] | None:
@@ -65,6 +69,8 @@ def kind_of_table(table: pd.DataFrame) -> str:
     if measured := measurements(table):
         return kind_of_rows(measured[1])
     head = table.head(PEEKED_ROWS)
+    if table.shape[1] == 1 and _length(head.iloc[:, 0]) > 1:
+        return "text"
     found = {name: judge(name, head[name])[0] for name in head}
     longest = max((_length(head[name]) for name in found if found[name] == "text"), default=0)
     others = [treatment for treatment in found.values() if treatment not in {"text", "ignore"}]
@@ -73,6 +79,13 @@ def kind_of_table(table: pd.DataFrame) -> str:
 
 def _counts_rows(values: np.ndarray) -> bool:
     return len(values) > 2 * FEW and bool(np.mean(np.diff(values) == 1) >= cells.MOSTLY)
+
+
+def _shares_words(column: pd.Series) -> bool:
+    """Short phrases reuse their words, as names and codes mostly do not."""
+    texts = pd.unique(cells.texts(column.head(PEEKED_ROWS)))
+    used = [word for text in texts for word in text.casefold().split()]
+    return len(used) > 1.5 * len(texts) and 3 * len(set(used)) < len(used)
 
 
 def _length(column: pd.Series) -> float:

@@ -62,7 +62,7 @@ def workbook(path: Path, name: str | None) -> Iterator[Line]:
         lines = ((number, cells) for number, cells in rows if any(cells))
         if first := next(lines, None):
             if name is None and len(book.worksheets) > 1:
-                log.info(f"Reading the sheet '{sheet.title}'. For another: --set data.sheet=NAME")
+                log.info(f"Reading the sheet '{sheet.title}'. For another of {book.sheetnames}: --set data.sheet=NAME")
             yield from itertools.chain([first], lines)
             return
 

@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 from deepcluster_core import Dataset, InputError, Layout, as_text, check_size, suggest
+from deepcluster_plugins.columns.spelling import respell
 from deepcluster_plugins.columns.treatments import check_width
 from deepcluster_plugins.tables import PARQUET, WORKBOOKS, Table, lines
 from deepcluster_plugins.tables.header import VALUE, find_start, used_width
-from deepcluster_plugins.tables.spelling import respell
 
 log = logging.getLogger("deepcluster")
 
@@ -79,7 +79,11 @@ def _cells(source: Table, path: Path, expected: Layout | None) -> tuple[pd.DataF
     named = (first or []) + [""] * width
     empty = [place for place in table if not named[place] and (table[place] == "").all()] if header else []
     table = table.drop(columns=empty)
-    return table.set_axis(_distinct([named[place] or str(place) for place in table]), axis=1), header, separator
+    return (
+        table.set_axis(_distinct([" ".join(named[place].split()) or str(place) for place in table]), axis=1),
+        header,
+        separator,
+    )
 
 
 def _check_titles(head: Sequence[lines.Line], titles: int, header: bool, separator: str, path: Path) -> None:

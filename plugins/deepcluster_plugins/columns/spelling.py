@@ -119,7 +119,7 @@ def _as_dates(name: str, cells: pd.Series, day_first: bool | None) -> dict[str, 
     if day_first is None and len(slashed := doubtful[~doubtful.str.match(r"\d+\.")]):  # with points, days come first
         raise InputError(
             f"In the column '{name}', '{slashed.iloc[0]}' may begin with the day or with the month. "
-            "Say which: --set data.day_first=true or --set data.day_first=false."
+            "Say which: --set data.day_first=true or --set data.day_first=false. In Python, use pandas.to_datetime."
         )
     swaps = day_first is not False and len(parts) > 0
     times = pd.to_datetime(cells, format="mixed", dayfirst=swaps, errors="coerce", utc=True).dropna()

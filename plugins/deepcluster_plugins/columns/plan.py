@@ -1,0 +1,21 @@
+"""What is to be done with a column."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from deepcluster_plugins.columns import Treatment
+
+MANY = 20  # new rows; among fewer, nothing about a column as a whole is a surprise
+
+
+@dataclass
+class Plan:
+    """What to do with one column. It is saved as JSON."""
+
+    name: str
+    treatment: Treatment
+    description: str
+    weight: float = 1.0
+    usual: dict[str, Any] = field(default_factory=dict)
+    """What the training cells were like, to notice when new ones are not."""
+    learned: dict[str, Any] = field(default_factory=dict)
