@@ -19,15 +19,14 @@ class Row(NamedTuple):
     settings: tuple[str, ...] = ()
 
 
-NO_ADVERSARY = ("stages.cluster.updates.autoencoder.losses.fool=0",)
 NO_PRETRAINING = ("stages.pretrain=null",)
 FEW_LABELS = ("split.labelled=1000", "stages.finetune.patience=null")  # early stopping would read more labels
 SOFTMAX = ("model.head=softmax", "stages.cuts=null")
 ROWS = {
     "dac_digits": Row("dac_digits", 5),
-    "dac_digits_no_adversary": Row("dac_digits", 5, NO_ADVERSARY),
-    "dac_mnist": Row("dac_mnist", 5),
-    "dac_mnist_no_adversary": Row("dac_mnist", 5, NO_ADVERSARY),
+    "dac_contrastive_mnist": Row("dac_contrastive_mnist", 1),
+    "contrastive_mnist": Row("contrastive_mnist", 5),
+    "contrastive_best_mnist": Row("contrastive_best_mnist", 1),
     "dac_rbm_mnist": Row("dac_rbm_mnist", 1),
     "dbn_mnist": Row("dbn_mnist", 3),
     "dbn_mnist_no_pretraining": Row("dbn_mnist", 2, NO_PRETRAINING),
@@ -64,7 +63,7 @@ def measure(name: str, seed: int, options: argparse.Namespace) -> dict[str, Any]
     if "test_error" in metrics:
         figures = {key: metrics[key] for key in ("validation_error", "test_error")}
     if start := metrics["stages"].get("cluster.init"):
-        figures["accuracy before the adversarial stage"] = start["accuracy"]
+        figures["accuracy at the start"] = start["accuracy"]
     if name == "photos":
         figures["test_error of logistic regression"] = logistic_test_error(options.photos, out)
     print(f"{name}, seed {seed}, {metrics['device']}: {figures}, {metrics['wall']:.0f} s", flush=True)

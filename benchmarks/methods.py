@@ -25,7 +25,7 @@ class Method(NamedTuple):
 ENSEMBLE = "dac_ensemble_mnist"
 NO_ADVERSARY = ("stages.cluster.updates.autoencoder.losses.fool=0",)
 METHODS = {
-    "DAC, convolutional": Method("dac_conv_mnist", 1, shares_pretraining=False),
+    "DAC, convolutional": Method("dac_conv_mnist", 3, shares_pretraining=False),
     "DAC, adversary's weight 0": Method("dac_mnist", 3, settings=NO_ADVERSARY),
     "VaDE": Method("vade_mnist", 3, "94.06"),
     "DEC": Method("dec_mnist", 3, "84.30"),

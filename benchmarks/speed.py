@@ -14,7 +14,7 @@ def clustpy(folder: Path, python: str) -> None:
     """Compare identical autoencoder training, and then the whole of dac_mnist with ClustPy's default DEC."""
     theirs = peer(python, "clustpy", save_mnist(folder))
     plain = ["stages.pretrain={use: autoencoder, epochs: 4}", "stages.cluster={init: [prior]}", "evaluate=[]"]
-    run("dac_mnist", folder / "plain", settings=plain)
+    run("dac_mnist", folder / "plain", settings=[*plain, "precision=float32"])
     epoch = epoch_seconds(folder / "plain", "pretrain")
     print(f"Autoencoder rows/s: ours {ROWS / epoch:,.0f}, ClustPy {ROWS / theirs['pretraining']:,.0f}")
     print("ClustPy's DEC, scaled from a few epochs:", {name: round(value, 2) for name, value in theirs.items()})

@@ -1,7 +1,7 @@
 # DAC on MNIST with a convolutional autoencoder, which the DAC paper names as a next step.
 #   dcluster run recipes/dac_conv_mnist.yaml
-# It is dac_mnist.yaml with another encoder and decoder, and a shorter schedule. Its adversarial stage moves the images
-# instead of masking them, and moves the mixture more slowly.
+# It is dac_mnist.yaml with another encoder and decoder, and a shorter schedule. The autoencoder also learns to undo
+# small turns and shifts, and the mixture moves more slowly.
 version: 1
 data: mnist
 clusters: 10
@@ -12,7 +12,13 @@ model:
   prior: {use: gmm, covariance: full, floor: 0.02}
   adversary: {use: discriminator, hidden: [100, 10]}
 stages:
-  pretrain: {use: autoencoder, epochs: 10, min_steps: 2000, batch_size: 128, noise: 0.35, learning_rate: 3e-3}
+  pretrain:
+    epochs: 8
+    min_steps: 2000
+    batch_size: 128
+    augment: [affine, {use: mask, rate: 0.2}]
+    updates:
+      autoencoder: {train: [encoder, decoder], losses: {reconstruction: 1}, learning_rate: 3e-3}
   cluster:
     init: [prior, adversary]
     epochs: 4

@@ -27,7 +27,6 @@ CLUSTERING = """\
 version: 1
 data: data.npz
 clusters: 3
-report: false
 preprocess: [unit_range]
 model:
   encoder: {use: mlp, hidden: [32], latent: 3}
@@ -51,7 +50,6 @@ CLASSIFIER = """\
 version: 1
 data: data.npz
 split: {}
-report: false
 preprocess: [unit_range, select_features]
 model:
   encoder: {use: mlp, hidden: [24], latent: 16, activation: sigmoid, code_activation: sigmoid, dropout: 0.05}
@@ -151,7 +149,7 @@ def load(reference, *settings, data=None, registry=None):
 
 def run(parent, text, x=None, y=None, *settings, registry=None):
     folder = Path(tempfile.mkdtemp(dir=parent))
-    recipe = load(write(folder, text, x, y), *settings, registry=registry)
+    recipe = load(write(folder, text, x, y), "report=false", *settings, registry=registry)
     return Run(run_recipe(recipe, registry or installed(), folder / "run", jobs=1).folder)
 
 
