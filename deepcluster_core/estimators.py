@@ -104,8 +104,11 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if form_of(X) == "table":
             return as_rows(X)
         if fitting or len(self.predictor_.layout.shape) == 1:
-            least = 2 if fitting else 1
-            X = validate_data(self, X, reset=fitting, accept_sparse="csr", allow_nd=True, ensure_min_samples=least)
+            checks = {"accept_sparse": "csr", "allow_nd": True, "ensure_min_samples": 2 if fitting else 1}
+            try:
+                X = validate_data(self, X, reset=fitting, **checks)
+            except ValueError as error:
+                raise InputError(str(error)) from None
         return as_rows(X)
 
     def __getstate__(self) -> dict[str, Any]:

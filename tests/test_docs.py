@@ -8,6 +8,7 @@ import re
 import runpy
 import shlex
 import subprocess
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -51,16 +52,17 @@ def provide(name):
 
 @pytest.mark.usefixtures("own_registry")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.replace("photos", "backbone"))
-def test_the_examples_run(tmp_path, monkeypatch, page):
+def test_the_examples_run(page):
     for name in PAGES[page]:
         provide(name)
-    monkeypatch.syspath_prepend(tmp_path)
     names, blocks = {}, BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))
     assert blocks
     for language, code in blocks:
         if saved := re.match(r"# (\S+\.(py|yaml))\n", code):
             Path(saved[1]).write_text(code)
             assert saved[2] == "yaml" or cli("list", "--plugin", saved[1]).exit_code == 0
+        elif language == "python" and list(Path().glob("*.py")):  # they may have been loaded here as plugins
+            subprocess.run([sys.executable, "-c", code], check=True)
         elif language == "python":
             exec(code, names)
         elif language == "sh":

@@ -81,7 +81,7 @@ def test_rows_without_a_label_are_pretrained_on_and_get_a_class(tmp_path):
 def test_each_reading_of_the_paper_classifies_and_reloads(tmp_path, settings):
     result = run(tmp_path, CLASSIFIER, X, Y, *settings)
     assert result.metrics["accuracy"] > 0.95
-    assert (load_run(result.folder).predict(X) == column(result, "label")).all()
+    assert (load_run(result.folder).predict(X).astype(str) == column(result, "label")).all()
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ model: {{encoder: {encoder}, prior: {{use: {prior}, tries: 2}}, {parts}}}
 assign: prior
 stages: {{{stages}}}
 """
-SCHEDULE = "epochs: 1, min_steps: 150, batch_size: 32"
+SCHEDULE = "epochs: 1, min_steps: 300, batch_size: 32"
 ENCODERS = {
     "mlp": "{use: mlp, hidden: [16], latent: 4}, decoder: {use: mirror, output: sigmoid}",
     "variational": "{use: variational, hidden: [16], latent: 4}, decoder: {use: mirror, output: sigmoid}",
@@ -31,7 +31,7 @@ ENCODERS = {
 PRETRAINERS = {
     "autoencoder": "learning_rate: 1e-2",
     "denoising_stack": "learning_rate: 1e-2",
-    "rbm_stack": "",
+    "rbm_stack": "unbounded_rate: 0.02",
     "contrastive": "learning_rate: 1e-2",
 }
 LOSSES = {  # the prior, more parts, and the updates
@@ -48,7 +48,11 @@ LOSSES = {  # the prior, more parts, and the updates
     "locality": ("centroids", "", "u: {train: [encoder], losses: {locality: 1}}"),
     "group_sparsity": ("centroids", "", "u: {train: [encoder], losses: {group_sparsity: 1}}"),
     "neighbour_contrast": ("centroids", "", "u: {train: [encoder], losses: {neighbour_contrast: 1}}"),
-    "mutual_information": ("centroids", "", "u: {train: [encoder, prior], losses: {mutual_information: 1}}"),
+    "mutual_information": (
+        "centroids, softness: 50",
+        "",
+        "u: {train: [encoder, prior], losses: {mutual_information: 1}}",
+    ),
     "fool": ("gmm", "adversary: discriminator", "u: {train: [encoder], losses: {fool: 1}}"),
 }
 
@@ -56,7 +60,7 @@ LOSSES = {  # the prior, more parts, and the updates
 def recipe(encoder, loss, pretraining, updates=None):
     prior, parts, own = LOSSES[loss]
     cluster = (
-        f"cluster: {{init: [prior], epochs: 2, batch_size: 32, updates: {{{own if updates is None else updates}}}}}"
+        f"cluster: {{init: [prior], epochs: 1, batch_size: 32, updates: {{{own if updates is None else updates}}}}}"
     )
     return RECIPE.format(encoder=ENCODERS[encoder], prior=prior, parts=parts, stages=f"{pretraining} {cluster}")
 

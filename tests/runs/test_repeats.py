@@ -61,12 +61,12 @@ def test_a_failed_repeat_is_reported_and_has_no_say(tmp_path, monkeypatch):
     def fail_first(self, borrowed):
         if self.record.seed == 0:
             raise RunError("It diverged.")
-        train(self, borrowed)
+        return train(self, borrowed)
 
     monkeypatch.setattr(Fitting, "train", fail_first)
     result = run(tmp_path, CLUSTERING, *blobs(), QUICK, "repeats=3")
     assert [repeat.get("error") for repeat in result.metrics["repeats"]] == ["It diverged.", None, None]
-    assert len(load_run(result.folder).networks) == 2
+    assert len(load_run(result.folder).predictor_.networks) == 2
     with pytest.raises(RunError, match="1 of the 2 repeats failed"):
         run(tmp_path, CLUSTERING, *blobs(), QUICK, "repeats=2")
 
