@@ -47,7 +47,7 @@ def test_a_method_runs_on_other_data_with_another_number_of_clusters(tmp_path, m
     digits, recipe = load_digits(n_class=2), load(f"{method}_mnist")
     np.savez("few.npz", x=digits.images[:100], y=digits.target[:100])
     settings = ["report=false", "evaluate=[]", *(f"stages.{name}.min_steps=60" for name in recipe.stages)]
-    settings += [NARROW] * (method != "gmm")
+    settings += [NARROW] * (method != "gmm") + ["stages.pretrain.min_steps=600"] * (method == "dac_conv")
     done = cli("run", f"{method}_mnist", "--data=few.npz", "-k2", "--out=run", *(f"--set={text}" for text in settings))
     assert done.exit_code == 0 and Run(tmp_path / "run").metrics["accuracy"] >= 0.95
 
