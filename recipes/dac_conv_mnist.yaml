@@ -1,7 +1,7 @@
 # DAC on MNIST with a convolutional autoencoder, which the DAC paper names as a next step.
 #   dcluster run recipes/dac_conv_mnist.yaml
-# It is dac_mnist.yaml with another encoder and decoder, and a shorter schedule. The autoencoder also learns to undo
-# small turns and shifts, and the mixture moves more slowly.
+# It is dac_mnist.yaml with another encoder and decoder, and a shorter schedule. The autoencoder learns to undo small
+# turns and shifts. It also keeps neighbours together: without that, two seeds of three gave the mixture a bad start.
 version: 1
 data: mnist
 clusters: 10
@@ -13,19 +13,22 @@ model:
   adversary: {use: discriminator, hidden: [100, 10]}
 stages:
   pretrain:
-    epochs: 8
+    epochs: 4
     min_steps: 2000
     batch_size: 128
-    augment: [affine, {use: mask, rate: 0.2}]
+    augment: [affine]
     updates:
-      autoencoder: {train: [encoder, decoder], losses: {reconstruction: 1}, learning_rate: 3e-3}
+      autoencoder:
+        train: [encoder, decoder]
+        losses: {reconstruction: {log: true}, neighbour_contrast: &near {graph: {use: nearest, count: 3}}}
+        learning_rate: 3e-3
   cluster:
     init: [prior, adversary]
-    epochs: 4
+    epochs: 2
     min_steps: 500
     augment: [affine]
     updates:
-      autoencoder: {train: [encoder, decoder], losses: {reconstruction: {log: true}, fool: 1}}
+      autoencoder: {train: [encoder, decoder], losses: {reconstruction: {log: true}, neighbour_contrast: *near, fool: 0.3}}
       mixture: {use: online_em, rate: 2e-3}
       discriminator: {train: [adversary], losses: {discriminate: 1}, momentum: 0.5, schedule: constant}
 evaluate: [hungarian, decoded_centroids, code_space]

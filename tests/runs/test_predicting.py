@@ -86,7 +86,7 @@ def test_an_existing_file_is_not_overwritten(finished):
 
 
 def test_rows_of_another_shape_are_refused(finished):
-    with pytest.raises(InputError, match="X has 7 features.*expecting 8"):
+    with pytest.raises(InputError, match=r"X has 7 features.*expecting 8"):
         load_run(finished.folder).predict(X[:, :7])
 
 

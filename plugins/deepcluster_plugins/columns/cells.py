@@ -42,10 +42,11 @@ def days(column: pd.Series) -> np.ndarray:
 
 
 def levels(column: pd.Series) -> np.ndarray:
-    """Return each cell as a category. Case does not count, 1.0 is 1, and "None" is a value."""
+    """Return each cell as a category. Case, spacing and a last point do not count, 1.0 is 1, and None counts."""
 
     def convert(cells: pd.Series) -> np.ndarray:
-        return cells.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True).str.casefold().to_numpy(dtype=object)
+        plain = cells.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.removesuffix(".")
+        return plain.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True).str.casefold().to_numpy(dtype=object)
 
     return _by_distinct(column, convert, "", MISSING - {"none"})
 

@@ -38,6 +38,8 @@ def delimited(path: Path, separator: str | None) -> tuple[Iterator[Line], str]:
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path} is a workbook or an archive, whatever its name says. Save it as .xlsx or CSV.")
     lines = io.StringIO(decode(content, path).rstrip("\x1a"), newline="").readlines()
+    if lines and lines[0].startswith("```"):  # pasted from a chat or a web page
+        lines = ["" if line.startswith("```") else line for line in lines]
     csv.field_size_limit(MAX_BYTES - 1)
     separator = separator or _separator(lines)
     if separator == " ":

@@ -19,6 +19,7 @@ from deepcluster_plugins.columns.spelling import respell
 from deepcluster_plugins.columns.treatments import check_width
 from deepcluster_plugins.tables import PARQUET, WORKBOOKS, Table, lines
 from deepcluster_plugins.tables.header import VALUE, find_start, used_width
+from deepcluster_plugins.tables.notes import without_notes
 
 log = logging.getLogger("deepcluster")
 
@@ -38,6 +39,7 @@ def read(source: Table, expected: Layout | None) -> Dataset:
     if not len(table):
         raise InputError(f"{path} has no rows below its header.")
 
+    table = without_notes(table) if header else table
     roles = {"label": source.label, "id": source.id}
     names = _roles_for_run(table, header, roles, expected) if expected else _roles(table, header, roles)
     labels, ids = (table[names[role]] if role in names else None for role in roles)
