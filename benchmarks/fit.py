@@ -123,7 +123,7 @@ def report(results: dict[str, dict[str, Any]], out: Path, plot: Path) -> None:
     print(f"| data | rows | classes | largest : smallest | {' | '.join(METHODS.values())} | fit, seconds |")
     print("|---" * (5 + len(METHODS)) + "|")
     figure, leads = Figure((11, 6.4), dpi=90, layout="constrained"), []
-    for axes, (name, found) in zip(figure.subplots(3, 5, sharex=True).flat, results.items(), strict=False):
+    for axes, (name, found) in zip(figure.subplots(3, 5, sharex=True, sharey=True).flat, results.items(), strict=False):
         sizes = np.unique(np.load(out / f"{name}-features.npz")["y"], return_counts=True)[1]
         medians = {method: 100 * statistics.median(one["accuracy"]) for method, one in found.items() if one}
         cells = [
@@ -135,8 +135,8 @@ def report(results: dict[str, dict[str, Any]], out: Path, plot: Path) -> None:
         leads.append(medians["fit"] - medians["kmeans"])
         for number, method in enumerate(METHODS):
             point = (found[method]["seconds"], medians[method]) if method in medians else ([], [])
-            axes.plot(*point, "osD^"[number], color=f"C{number}", label=METHODS[method], clip_on=False)
-        axes.set(title=name, xscale="log", ylim=(25, 100))
+            axes.plot(*point, "osD^"[number], color=f"C{number}", label=METHODS[method])
+        axes.set(title=name, xscale="log", ylim=(35, 104))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
     figure.supxlabel("seconds")
     figure.supylabel("accuracy, percent")

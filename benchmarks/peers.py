@@ -53,7 +53,7 @@ def learnergy(x: np.ndarray) -> dict[str, float]:
 
 
 def umap_clusters(features: Any) -> dict[str, Any]:
-    """Cluster as N2D does after its autoencoder. The time includes UMAP's compilation, as a user's would."""
+    """Cluster as N2D does after its autoencoder. The time includes whatever UMAP compiles on first use."""
     from sklearn.mixture import GaussianMixture
     from umap import UMAP
 
