@@ -30,7 +30,7 @@ def test_all_problems_come_at_once_with_lines_and_suggestions():
     for expected in [
         r"recipe.yaml:6 model.encoder.latnet: .*Did you mean 'latent'",
         r"recipe.yaml:15 stages.cluster.epochs: duplicate key, first given at recipe.yaml:14",
-        r"recipe.yaml:16 stages.cluster.hidden: .*belongs to: discriminator, mlp",
+        r"recipe.yaml:16 stages.cluster.hidden: .*belongs to: conv, discriminator, mlp",
         r"recipe.yaml:20 .*Did you mean 'fool'",
         r"recipe.yaml:21 .*Did you mean 'online_em'",
         r"recipe.yaml:23 sed: .*Did you mean 'seed'",
