@@ -69,7 +69,8 @@ def check_loss(spec: Loss, bench: Bench) -> None:
     parts = bench.parts()
     engine, seed = bench.engine(parts), keras.random.SeedGenerator(0)
     model, x = engine.network.model, ops.convert_to_tensor(engine.training.x)
-    stage = Stage(SCHEDULE, {"update": Gradient(train=list(parts), losses={spec.name: spec})})
+    # An untrained encoder's codes lie so close together that the usual rate would throw them far from the prior.
+    stage = Stage(SCHEDULE, {"update": Gradient(train=list(parts), losses={spec.name: spec}, learning_rate=1e-5)})
     with advising("'refresh' failed."):
         found = Refresher(stage, model, engine.training.x, CLUSTERS).refresh(0, np.random.default_rng(0))[0]
     columns = {name: ops.convert_to_tensor(column) for name, column in {**found, "label": bench.labels}.items()}
