@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from deepcluster_core.data.dataset import Dataset
-from deepcluster_core.data.rows import Rows, as_rows, form_of
+from deepcluster_core.data.rows import Rows, as_rows, form_of, sample
 from deepcluster_core.errors import InputError
 from deepcluster_core.recipe.loading import RecipeLike, load_recipe
 from deepcluster_core.recipe.overrides import Override
@@ -159,9 +159,8 @@ class DeepClusterer(ClusterMixin, _Deep):
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return the silhouette of the preprocessed rows, which needs no labels. It favours round clusters."""
-        rows = self._rows(X)
-        chosen = np.random.default_rng(0).permutation(rows.shape[0]) < SCORED_ROWS
-        x, assigned = self.predictor_.preprocessed(rows[chosen]), self.predictor_.predict(rows[chosen])
+        rows = sample(self._rows(X), SCORED_ROWS, np.random.default_rng(0))
+        x, assigned = self.predictor_.preprocessed(rows), self.predictor_.predict(rows)
         return float(silhouette_score(x.reshape(len(x), -1), assigned)) if 1 < len(set(assigned)) < len(x) else 0.0
 
 

@@ -1,4 +1,4 @@
-# Ten runs of DAC that vote: the last row of the DAC paper's Table 1.
+# Ten runs of DAC that vote: the ensemble in the DAC paper's Table 1.
 #   dcluster run recipes/dac_ensemble_mnist.yaml --jobs 2
 # It is dac_mnist.yaml with `repeats`, and the same as running that with --repeats 10.
 version: 1

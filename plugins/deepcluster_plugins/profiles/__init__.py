@@ -26,23 +26,22 @@ class Profiles(Evaluator):
         raw, sizes = outcome.dataset.x, np.bincount(outcome.assigned)
         groups = sorted(int(group) for group in np.argsort(-sizes, kind="stable")[:MAX_CARDS] if sizes[group])
         title = f"What sets each {'cluster' if outcome.split is None else 'predicted class'} apart"
+        ranked = {group: _typical_first(outcome, group) for group in groups}
         pixels = outcome.x if form_of(raw) == "table" else raw
         if (
             form_of(pixels) == "array"
             and kind_of_rows(pixels) in {"images", "photos"}
             and image_shape(pixels.shape[1:])
         ):
-            cards = [pictures.card(pixels, group, *_typical_first(outcome, group)) for group in groups]
+            cards = [pictures.card(pixels, group, *ranked[group]) for group in groups]
             yield Section(title, pictures.EXPLANATION, cards=cards)
             return
         count = min(PROFILED_ROWS, max(100, PROFILED_VALUES // int(np.prod(raw.shape[1:]))))
         shown = np.random.default_rng(0).permutation(raw.shape[0]) < count
         for group in groups:  # a small cluster may be missing from a sample
-            shown[_typical_first(outcome, group)[0][: 3 if shown[outcome.assigned == group].sum() < 20 else 0]] = True
+            shown[ranked[group][0][: 3 if shown[outcome.assigned == group].sum() < 20 else 0]] = True
         places = np.cumsum(shown) - 1
-        typical = {
-            group: places[[row for row in _typical_first(outcome, group)[0] if shown[row]][:2]] for group in groups
-        }
+        typical = {group: places[[row for row in ranked[group][0] if shown[row]][:2]] for group in groups}
         some = raw[shown] if form_of(raw) == "table" else dense(raw[shown])
         cards = columns.cards(some, outcome.assigned[shown], typical, outcome.preprocessing.steps)
         yield Section(title, columns.EXPLANATION, cards=cards)
