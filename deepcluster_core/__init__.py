@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING, Any
 from deepcluster_core.data.dataset import Dataset, Layout
 from deepcluster_core.data.kinds import LARGEST_SMALL_IMAGE, in_one_unit, kind_of_rows
 from deepcluster_core.data.labels import Labels, as_text
-from deepcluster_core.data.rows import Rows, check_size, count_distinct, dense, form_of, require_unit_range, sample
+from deepcluster_core.data.rows import (
+    Rows,
+    check_size,
+    chunks,
+    count_distinct,
+    dense,
+    form_of,
+    require_unit_range,
+    sample,
+)
+from deepcluster_core.data.spilling import collected
 from deepcluster_core.data.text import decode
 from deepcluster_core.errors import InputError, RunError, suggest
 from deepcluster_core.interfaces.evaluator import Combiner, Counter, Evaluator, Outcome
@@ -43,7 +53,7 @@ __all__ = [
     "Dataset", "Decoder", "DeepClassifier", "DeepClusterer", "Descent", "Encoder", "Evaluator", "FileSource",
     "Gradient", "Head", "InputError", "Judge", "Labels", "Layout", "Loss", "Model", "Need", "Options", "Outcome",
     "Pretrainer", "Prior", "Rows", "RunError", "Section", "Share", "Source", "Spec", "Stage", "State", "Survey",
-    "Tensor", "Trait", "Transform", "Units", "Update", "Updater", "Widths", "as_text", "check_size", "colour",
-    "count_distinct", "decode", "dense", "form_of", "hookimpl", "in_one_unit", "kind_of_rows", "load_keras", "load_run",
-    "register", "require_unit_range", "sample", "suggest",
+    "Tensor", "Trait", "Transform", "Units", "Update", "Updater", "Widths", "as_text", "check_size", "chunks",
+    "collected", "colour", "count_distinct", "decode", "dense", "form_of", "hookimpl", "in_one_unit", "kind_of_rows",
+    "load_keras", "load_run", "register", "require_unit_range", "sample", "suggest",
 ]  # fmt: skip

@@ -22,4 +22,10 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 def describe(error: BaseException) -> str:
     """Word an exception for a user: ours speak for themselves, others need their type."""
-    return str(error) if isinstance(error, InputError | RunError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror + (f": {error.filename}" if error.filename else "")
+    return (
+        str(error)
+        if isinstance(error, InputError | RunError | ChildProcessError)
+        else f"{type(error).__name__}: {error}"
+    )

@@ -24,11 +24,12 @@ from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs import files
 from deepcluster_core.runs.defaults import default_recipe, kind_of
 from deepcluster_core.runs.predictor import Predictor
-from deepcluster_core.runs.preparing import check_ready
+from deepcluster_core.runs.preparing import adapted, check_ready
 from deepcluster_core.runs.repeating import Trained, Training
-from deepcluster_core.runs.running import finish_folder, start_folder
+from deepcluster_core.runs.running import finish_folder, write_recipe
 from deepcluster_core.runs.saving import load_predictor, save_model
 from deepcluster_core.runs.warnings import noted_warnings
+from deepcluster_core.runs.workers import Workers
 
 SCORED_ROWS = 2_000
 
@@ -61,8 +62,8 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             save_model(self.predictor_, files.create_folder(Path(folder), ""), installed())
             return
         trained, seconds, warnings = self._last_fit
-        started, created = time.perf_counter() - seconds, start_folder(trained.recipe, Path(folder), "")
-        files.write_records(created / "history.csv", trained.history)
+        started, created = time.perf_counter() - seconds, files.create_folder(Path(folder), "")
+        write_recipe(created, trained.recipe)
         finish_folder(created, trained, installed(), started, warnings)
 
     def _recipe(self, reference: RecipeLike, *first: Override) -> Recipe:
@@ -77,7 +78,8 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         started = time.perf_counter()
         check_ready(recipe)
         with noted_warnings() as warnings:
-            trained = Training(recipe, dataset, installed()).run(lambda _: None, self.n_jobs)
+            training = Training(adapted(recipe, dataset, installed()), dataset, installed())
+            trained = training.run(lambda _: None, Workers(self.n_jobs))
         self._adopt(trained.predictor)
         self._last_fit: tuple[Trained, float, list[str]] | None = trained, time.perf_counter() - started, warnings
         self.history_ = trained.history

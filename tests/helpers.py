@@ -20,6 +20,7 @@ from deepcluster_core.recipe.loading import load_recipe
 from deepcluster_core.recipe.overrides import Override
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs.running import run_recipe
+from deepcluster_core.runs.workers import Workers
 
 ROOT = Path(__file__).parents[1]
 
@@ -150,7 +151,7 @@ def load(reference, *settings, data=None, registry=None):
 def run(parent, text, x=None, y=None, *settings, registry=None):
     folder = Path(tempfile.mkdtemp(dir=parent))
     recipe = load(write(folder, text, x, y), "report=false", *settings, registry=registry)
-    return Run(run_recipe(recipe, registry or installed(), folder / "run", jobs=1).folder)
+    return Run(run_recipe(recipe, registry or installed(), folder / "run", Workers(1)).folder)
 
 
 def cli(*arguments):

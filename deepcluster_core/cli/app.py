@@ -57,14 +57,15 @@ def _guarded(verb: Callable[..., None]) -> Callable[..., None]:
             register(*plugin or ())
             grouped = {name: groups[name](**{key: arguments.pop(key) for key in fields[name]}) for name in groups}
             verb(**arguments, **grouped)
-        except KeyboardInterrupt:
-            complain("Interrupted.")
+        except KeyboardInterrupt as error:
+            complain("\n".join(["Interrupted.", *getattr(error, "__notes__", ())]))
             raise typer.Exit(130) from None
         except BrokenPipeError:  # Typer ends quietly, as `dcluster list | head` should
             raise
         except Exception as error:
             expected = isinstance(error, InputError | RunError | OSError)
-            complain(describe(error) + ("" if expected or debug else "\nAdd --debug for the traceback."), debug)
+            hints = [*getattr(error, "__notes__", ()), *["Add --debug for the traceback."] * (not (expected or debug))]
+            complain("\n".join([describe(error), *hints]), debug)
             raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
 
     keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)

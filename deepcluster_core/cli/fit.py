@@ -16,11 +16,10 @@ def fit(
         str, Argument(help="A table, an array, a folder of images or texts, or a data set's name.", show_default=False)
     ],
     changes: options.Changes,
-    jobs: options.Jobs = None,
-    out: options.Out = None,
+    place: options.Place,
 ) -> None:
     """Cluster your data with the default recipe for its kind."""
     source = source_for(data, changes.overrides(), installed())
     with noted_warnings():
         kind = source.kind_of_data() or kind_of(source.load().x, installed())
-        run(default_recipe(kind, installed()), changes, data, jobs, out)
+        run(default_recipe(kind, installed()), changes, place, data)

@@ -12,10 +12,6 @@ RecipeName = Annotated[str, Argument(help="A recipe's file, or the name of an in
 Data = Annotated[
     str | None, Option(metavar="PATH", help="Data in place of the recipe's: a path, or a data set's name.")
 ]
-Jobs = Annotated[
-    int | None, Option(min=1, help="Repeats at a time. They share the cores. Default: one per core, up to 4.")
-]
-Out = Annotated[Path | None, Option(metavar="DIR", help="The folder to write. Default: a new one under runs/.")]
 BY_NAME_OR_PLACE = "its name, or its position from 0."
 
 
@@ -45,6 +41,23 @@ class Changes(Roles):
     def overrides(self) -> list[Override]:
         """Return the changes to the recipe."""
         return [*super().overrides(), *_given("", clusters=self.clusters, seed=self.seed, repeats=self.repeats)]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where the work is done and kept. None of it changes the recipe."""
+
+    out: Annotated[Path | None, Option(metavar="DIR", help="The folder to write. Default: a new one under runs/.")] = (
+        None
+    )
+    resume: Annotated[bool, Option("--resume", help="Go on with the unfinished work in --out.")] = False
+    jobs: Annotated[
+        int | None,
+        Option(min=1, help="Repeats, or a sweep's runs, at a time. Default: a repeat per core up to 4; one run."),
+    ] = None
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Train on the workers of this Dask scheduler.")] = (
+        None
+    )
 
 
 def _given(prefix: str, **values: str | int | None) -> list[Override]:

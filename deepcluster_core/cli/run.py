@@ -8,19 +8,15 @@ from deepcluster_core.cli.progress import watching
 from deepcluster_core.recipe.loading import load_recipe
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs.running import Finished, run_recipe
+from deepcluster_core.runs.workers import connected
 
 
-def run(
-    recipe: options.RecipeName,
-    changes: options.Changes,
-    data: options.Data = None,
-    jobs: options.Jobs = None,
-    out: options.Out = None,
-) -> None:
+def run(recipe: options.RecipeName, changes: options.Changes, place: options.Place, data: options.Data = None) -> None:
     """Train a recipe, and write the assignments, scores, report and model to a run folder."""
     loaded = load_recipe(recipe, installed(), data, changes.overrides())
-    with watching(live=loaded.repeats == 1) as watch:
-        finished = run_recipe(loaded, installed(), out, Path(recipe).stem, watch, jobs)
+    live = loaded.repeats == 1 and not place.scheduler
+    with connected(place.jobs, place.scheduler) as workers, watching(live) as watch:
+        finished = run_recipe(loaded, installed(), place.out, workers, Path(recipe).stem, watch, place.resume)
     _print_summary(finished)
 
 

@@ -10,24 +10,25 @@ from deepcluster_core.errors import RunError
 from deepcluster_core.recipe.variants import variants
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs.sweeping import run_sweep
+from deepcluster_core.runs.workers import connected
 
 
 def sweep(
     recipe: options.RecipeName,
     changes: options.Changes,
+    place: options.Place,
     grid: Annotated[
         list[str] | None, Option(metavar="KEY.PATH=A,B", help="Values to try for a key. Repeatable.")
     ] = None,
     cases: Annotated[
         str | None, Option(metavar="FILE", help="A YAML list of settings, or an installed one's name.")
     ] = None,
-    jobs: Annotated[int, Option(min=1, help="Runs at a time. They share the cores.")] = 1,
     data: options.Data = None,
-    out: options.Out = None,
 ) -> None:
     """Run a recipe with many settings, and compare the runs in sweep.csv."""
     chosen = variants(grid or (), installed().cases(cases) if cases else None)
-    folder, lines = run_sweep(recipe, data, changes.overrides(), chosen, out, jobs)
+    with connected(place.jobs, place.scheduler) as workers:
+        folder, lines = run_sweep(recipe, data, changes.overrides(), chosen, place.out, workers, place.resume)
     columns = [
         key for key in dict.fromkeys(key for line in lines for key in line) if key not in {"error", "nmi", "ari"}
     ]

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,7 @@ class Dataset:
                 f"The data has the shape {x.shape}, but it needs rows and at least one column. "
                 "Save one row as x.reshape(1, -1), or one feature as x.reshape(-1, 1)."
             )
-        check_size(x.shape if form == "array" else (1, *x.shape[1:]), min(4, x.itemsize) if form == "array" else 4)
+        check_size(x.shape if form == "array" else (1, *x.shape[1:]), streamed=True)
         for name, column in ("labels", self.labels), ("ids", self.ids):
             if column is not None and len(column) != x.shape[0]:
                 raise InputError(f"The data has {x.shape[0]:,} rows but {len(column):,} {name}.")
@@ -76,8 +77,9 @@ class Dataset:
                     f"{self.x[rows.start + row, *column]}. Fill in or remove missing and infinite values."
                 )
 
+    @cached_property
     def fingerprint(self) -> str:
-        """Return a SHA-256 of the shape and the values, whatever the type of the numbers."""
+        """A SHA-256 of the shape and the values, whatever the type of the numbers."""
         x, digest = self.x, hashlib.sha256(repr(self.x.shape).encode())
         match form_of(x):
             case "table":

@@ -14,6 +14,8 @@ Rows = Any
 Form = Literal["array", "sparse", "table"]
 
 MAX_BYTES = 2**33
+MAX_STREAMED_BYTES = 2**40
+MAX_ROWS = 2**27
 MAX_FEATURES = 2**18
 CHUNK_VALUES = 2**20
 CHUNK_ROWS = 2**14
@@ -50,12 +52,14 @@ def dense(x: Rows) -> np.ndarray:
     return x
 
 
-def check_size(shape: Sequence[int], bytes_each: float = 4) -> None:
-    """Refuse data past the limits. A source calls this before it reads, where it knows the shape."""
+def check_size(shape: Sequence[int], bytes_each: float = 4, streamed: bool = False) -> None:
+    """Refuse data past the limits, which are wider for rows that stay on disk. A source calls this before it reads."""
+    if shape[0] > MAX_ROWS:
+        raise InputError(f"The data has {shape[0]:,} rows, and the limit is {MAX_ROWS:,}.")
     if (features := math.prod(shape[1:])) > MAX_FEATURES:
         raise InputError(f"A row has {features:,} values, and the limit is {MAX_FEATURES:,}.")
-    if (values := math.prod(shape)) * bytes_each > MAX_BYTES:
-        raise InputError(f"The data has {values:,} values, and the limit is {int(MAX_BYTES / bytes_each):,}.")
+    if (values := math.prod(shape)) > (most := int((MAX_STREAMED_BYTES if streamed else MAX_BYTES) / bytes_each)):
+        raise InputError(f"The data has {values:,} values, and the limit is {most:,}.")
 
 
 def chunks(x: Rows, as_they_are: bool = False) -> Iterator[slice]:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ class Outcome:
     repeats: Sequence[np.ndarray] = ()
     """In a consensus, each repeat's own probabilities. `model` and `codes` are then the first repeat's."""
 
-    @property
+    @cached_property
     def assigned(self) -> np.ndarray:
         """Each row's cluster, or the number of its class."""
         return self.probabilities.argmax(axis=1)

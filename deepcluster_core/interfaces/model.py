@@ -24,6 +24,8 @@ class Model:
     using: Collection[str] = ()
     training: Collection[str] = ()
     """The parts that are called with `training=True`, which turns on dropout and batch statistics."""
+    generators: dict[str, np.random.Generator] = field(default_factory=dict)
+    """The `context.rng` that each part was built with. A checkpoint keeps their state, as a part may draw later."""
 
     def __getitem__(self, name: str) -> Any:
         return _InTraining(self.parts[name]) if name in self.training else self.parts[name]

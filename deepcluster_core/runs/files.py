@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import itertools
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
@@ -12,6 +13,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from deepcluster_core.data.labels import as_text
+from deepcluster_core.data.rows import chunks
 from deepcluster_core.errors import InputError
 
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -26,7 +28,8 @@ def check_unused(folder: Path | None) -> None:
         raise InputError(f"--out must be a folder, and {folder} is a file.")
     if any(folder.iterdir()):
         held = "holds a run" if (folder / "recipe.yaml").exists() else "is not empty"
-        raise InputError(f"{folder} already {held}. Choose another --out, or remove it.")
+        more = " To go on with it, add --resume." * (folder / "checkpoint" / "run.json").exists()
+        raise InputError(f"{folder} already {held}. Choose another --out, or remove it.{more}")
 
 
 def create_folder(folder: Path | None, name: str) -> Path:
@@ -44,16 +47,29 @@ def create_folder(folder: Path | None, name: str) -> Path:
     return path
 
 
+def partial_of(path: Path) -> Path:
+    """Return the name that a file has until it is complete."""
+    return path.with_name(f".{path.name}.partial")
+
+
 @contextlib.contextmanager
-def whole_file(path: Path) -> Iterator[TextIO]:
-    """Open a text file that appears under its name only once it is complete."""
-    partial = path.with_name(f".{path.name}.partial")
+def whole(path: Path) -> Iterator[Path]:
+    """Give a path to write to. The file gets its real name only once all of it is on the disk."""
+    partial = partial_of(path)
     try:
-        with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            yield file
+        yield partial
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def whole_file(path: Path) -> Iterator[TextIO]:
+    """Open a text file that is `whole`."""
+    with whole(path) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        yield file
 
 
 def write_rows(file: TextIO, rows: Iterable[Iterable[Any]]) -> None:
@@ -76,13 +92,18 @@ def write_assignments(
     split: np.ndarray | None = None,
 ) -> None:
     """Write a line per row: its cluster, or else its class and split."""
-    assigned = probabilities.argmax(axis=1).tolist()
-    columns: dict[str, Iterable[Any]] = {"id": range(len(assigned)) if ids is None else ids}
-    columns |= {"label": [as_text(classes[number]) for number in assigned]} if classes else {"cluster": assigned}
-    columns["confidence"] = probabilities.max(axis=1).astype(float).round(6).tolist()
-    if classes:
-        columns["split"] = [""] * len(assigned) if split is None else split.tolist()
-    write_rows(file, itertools.chain([columns], zip(*columns.values(), strict=True)))
+    names = [as_text(one) for one in classes or ()]
+    write_rows(file, [["id", "label", "confidence", "split"] if classes else ["id", "cluster", "confidence"]])
+    for rows in chunks(probabilities):
+        assigned = probabilities[rows].argmax(axis=1).tolist()
+        columns: list[Iterable[Any]] = [
+            range(len(probabilities))[rows] if ids is None else map(_defused, ids[rows]),
+            [_defused(names[number]) for number in assigned] if classes else assigned,
+            probabilities[rows].max(axis=1).astype(float).round(6).tolist(),
+        ]
+        if classes:
+            columns.append([""] * len(assigned) if split is None else split[rows].tolist())
+        csv.writer(file, lineterminator="\n").writerows(zip(*columns, strict=True))
 
 
 def _defused(cell: Any) -> Any:

@@ -36,9 +36,9 @@ class Trial:
         weights, before = self.network.get_weights(), self._cost(self.codes)
         facts = train()
         after = self._cost(self.network.encode(self.x))
-        if undone := self.judge.collapsed(before, after):
+        if undone := bool(self.judge.collapsed(before, after)):
             self.network.set_weights(weights)
         return facts | {"costs": [before, after], "undone": undone}
 
     def _cost(self, codes: np.ndarray) -> float:
-        return self.costs(self.network.probabilities(codes).argmax(axis=1))
+        return float(self.costs(self.network.probabilities(codes).argmax(axis=1)))

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from deepcluster_core.data.dataset import Dataset, Layout
-from deepcluster_core.data.rows import Rows, as_rows, dense, form_of, largest_value
+from deepcluster_core.data.rows import CHUNK_ROWS, Rows, as_rows, chunks, dense, form_of, largest_value
+from deepcluster_core.data.spilling import collected
 from deepcluster_core.errors import InputError
 from deepcluster_core.interfaces.evaluator import Combiner
 from deepcluster_core.interfaces.parts import Part
@@ -54,15 +55,14 @@ class Predictor:
 
     def transform(self, x: Any) -> np.ndarray:
         """Return the rows' codes. With repeats, they are those of the first."""
-        return self.networks[0].encode(self.preprocessed(x))
+        return self._by_blocks(self.networks[0].encode, x)
 
     def predict_proba(self, x: Any) -> np.ndarray:
         """Return each row's probabilities over the clusters or classes."""
-        rows = self.preprocessed(x)
-        each = [network.probabilities(network.encode(rows)) for network in self.networks]
-        if (lost := np.flatnonzero(~np.isfinite(sum(each)).all(axis=1))).size:
+        probabilities = self._by_blocks(self._assigned, x)
+        if (lost := np.flatnonzero(~np.isfinite(probabilities.sum(axis=1)))).size:
             raise InputError(f"Row {lost[0]} (counting from 0) is too far from the training data to be assigned.")
-        return self.combined(each)
+        return probabilities
 
     def predict(self, x: Any) -> np.ndarray:
         """Return each row's cluster number, or its class."""
@@ -71,7 +71,12 @@ class Predictor:
 
     def combined(self, each: Sequence[np.ndarray]) -> np.ndarray:
         """Return the run's probabilities, given each repeat's."""
-        return self.consensus[0].combine(each, self.consensus[1]) if self.consensus else each[0]
+        if not self.consensus:
+            return each[0]
+        combiner, state = self.consensus
+        return collected(
+            (combiner.combine([own[rows] for own in each], state) for rows in chunks(each[0])), len(each[0])
+        )
 
     @cached_property
     def networks(self) -> list["Network"]:
@@ -96,8 +101,17 @@ class Predictor:
 
     def preprocessed(self, x: Any) -> np.ndarray:
         """Return the rows that the encoder reads."""
+        return self._by_blocks(np.asarray, x)
+
+    def _assigned(self, rows: np.ndarray) -> np.ndarray:
+        return self.combined([network.probabilities(network.encode(rows)) for network in self.networks])
+
+    def _by_blocks(self, function: Callable[[np.ndarray], np.ndarray], x: Any) -> np.ndarray:
+        """Preprocess some raw rows at a time, and collect a function of them."""
         rows = Dataset(as_rows(x)).x
-        return self.preprocessing.apply(self._as_table(rows) if self.input_size is None else self._as_numbers(rows))
+        rows = self._as_table(rows) if self.input_size is None else self._as_numbers(rows)
+        blocks = (rows[start : start + CHUNK_ROWS] for start in range(0, rows.shape[0], CHUNK_ROWS))
+        return collected((function(self.preprocessing.apply(block)) for block in blocks), rows.shape[0])
 
     def _as_table(self, rows: Rows) -> Rows:
         """A table's columns are matched by name, later. An array's can only be in the training table's order."""
@@ -106,7 +120,7 @@ class Predictor:
         from pandas import DataFrame
 
         self._check_shape(rows)
-        return DataFrame(dense(rows).reshape(rows.shape[0], -1), columns=list(self.layout.columns or ()))
+        return DataFrame(dense(rows).reshape(rows.shape[0], -1), columns=list(self.layout.columns or ()), copy=False)
 
     def _as_numbers(self, rows: Rows) -> Rows:
         assert self.input_size is not None

@@ -9,6 +9,7 @@ import numpy as np
 from deepcluster_core.data.dataset import Dataset, Layout
 from deepcluster_core.data.labels import UNLABELLED, Labels
 from deepcluster_core.data.rows import count_distinct, form_of
+from deepcluster_core.data.spilling import selected
 from deepcluster_core.data.splits import TRAIN, keep_labels, split_rows
 from deepcluster_core.errors import InputError
 from deepcluster_core.interfaces.evaluator import Counter
@@ -33,8 +34,8 @@ class Prepared:
     clusters: int
     labels: Labels | None
     split: np.ndarray | None
-    training: np.ndarray | slice
-    """Selects the training rows."""
+    training: np.ndarray | None
+    """In a classifier, true for the training rows."""
     training_labels: np.ndarray | None
     """The only labels that training may see. A clustering has none."""
     sections: list[Section]
@@ -70,17 +71,19 @@ def prepare(recipe: Recipe, dataset: Dataset) -> Prepared:
     log.info(f"Data: {dataset.x.shape[0]:,} rows of {' x '.join(map(str, dataset.x.shape[1:]))}")
     labels = _labels(dataset, recipe)
     split, known = _divide(recipe.split, dataset, labels, recipe.seed) if recipe.split else (None, None)
-    training = slice(None) if split is None else split == TRAIN
+    training = None if split is None else split == TRAIN
     preprocessing, x = Preprocessing.fit(recipe.preprocess, dataset.x, training, known)
 
     clusters = 2 if recipe.clusters == "auto" else recipe.clusters or len(labels.names if labels else ())
-    if (distinct := count_distinct(x[training], clusters)) < clusters:
+    if (distinct := count_distinct(selected(x, training), clusters)) < clusters:
         raise InputError(f"{clusters} clusters or classes cannot come from {distinct} distinct row(s).")
     for _, component in recipe.components():
         component.check_data(x)
     sections = []
     if recipe.clusters == "auto":
-        clusters, evidence = recipe.evaluators(Counter)[0].count(x[training], random_stream(recipe.seed, "count"))
+        clusters, evidence = recipe.evaluators(Counter)[0].count(
+            selected(x, training), random_stream(recipe.seed, "count")
+        )
         sections.append(evidence)
     return Prepared(x, preprocessing, clusters, labels, split, training, known, sections)
 

@@ -1,5 +1,6 @@
 """`dcluster run`: from a recipe to a finished run folder."""
 
+import contextlib
 import json
 import logging
 import platform
@@ -20,14 +21,18 @@ from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.report.page import render
 from deepcluster_core.runs import files
 from deepcluster_core.runs.fitting import Watch
-from deepcluster_core.runs.preparing import check_ready, load
+from deepcluster_core.runs.preparing import adapted, check_ready, load
 from deepcluster_core.runs.repeating import Trained, Training
+from deepcluster_core.runs.resuming import RunFolder, offering_to_resume
 from deepcluster_core.runs.saving import save_model
 from deepcluster_core.runs.scoring import scalars, scores_of, usage
 from deepcluster_core.runs.warnings import noted_warnings
+from deepcluster_core.runs.workers import Workers
 from deepcluster_core.training.startup import choose_backend, load_keras
 
 log = logging.getLogger("deepcluster")
+
+COUNTS = ("rows", "seed", "_asked", "_used")
 
 
 @dataclass(frozen=True)
@@ -36,43 +41,59 @@ class Finished:
 
     folder: Path
     metrics: dict[str, Any]
-    headline: dict[str, float]
-    """The evaluators' single numbers, and the seconds."""
+
+    @property
+    def headline(self) -> dict[str, float]:
+        """The evaluators' single numbers, and then the seconds."""
+        numbers = {name: value for name, value in scalars(self.metrics).items() if not name.endswith(COUNTS)}
+        return dict(sorted(numbers.items(), key=lambda entry: entry[0] == "seconds"))
 
 
 def run_recipe(
     recipe: Recipe,
     registry: Registry,
-    out: Path | None = None,
+    out: Path | None,
+    workers: Workers,
     name: str = "run",
     watch: Watch = lambda _: None,
-    jobs: int | None = None,
+    resume: bool = False,
 ) -> Finished:
-    """Train, evaluate and save. Wrong input is refused before the folder exists."""
+    """Train, evaluate and save, or go on with the run in `out`. Wrong input is refused before the folder exists."""
     started = time.perf_counter()
-    files.check_unused(out)
-    check_ready(recipe)
-    with noted_warnings() as warnings:
-        training = Training(recipe, load(recipe.data), registry)
-        folder = start_folder(training.recipe, out, name)
-        try:
-            trained = training.run(watch, jobs)
-        finally:
-            files.write_records(folder / "history.csv", training.history)
-        return finish_folder(folder, trained, registry, started, warnings)
+    with RunFolder(out, resume) as folder, noted_warnings() as warnings:
+        check_ready(recipe)
+        dataset = load(recipe.data)
+        recipe = adapted(recipe, dataset, registry)
+        if folder.resuming:
+            folder.check_unchanged(recipe, dataset, registry)
+            if folder.finished:
+                log.info(f"The run in {folder.path} has finished already.")
+                return Finished(folder.path, folder.metrics())
+        training = Training(recipe, dataset, registry)
+        folder.create(name, recipe, dataset)
+        with offering_to_resume(folder.path):
+            write_recipe(folder.path, recipe)
+            try:
+                trained = training.run(watch, workers, folder.checkpoint)
+            except BaseException:
+                with contextlib.suppress(OSError):  # the first error says more
+                    files.write_records(folder.path / "history.csv", training.history)
+                raise
+            finished = finish_folder(folder.path, trained, registry, started, warnings)
+        folder.tidy()
+        return finished
 
 
-def start_folder(recipe: Recipe, out: Path | None, name: str) -> Path:
-    """Create a run's folder, and claim it by writing the recipe."""
-    folder = files.create_folder(out, name)
-    with (folder / "recipe.yaml").open("x", encoding="utf-8") as file:  # "x": of two racing runs, one stops here
+def write_recipe(folder: Path, recipe: Recipe) -> None:
+    """Write the recipe, with everything filled in."""
+    with files.whole_file(folder / "recipe.yaml") as file:
         file.write(dump(plain(recipe)))
-    return folder
 
 
 def finish_folder(folder: Path, trained: Trained, registry: Registry, started: float, warnings: list[str]) -> Finished:
     """Save the model, evaluate it, and write the results."""
     recipe, outcome, dataset = trained.recipe, trained.outcome, trained.dataset
+    files.write_records(folder / "history.csv", trained.history)
     save_model(trained.predictor, folder, registry, trained.earlier)
     np.save(folder / "embeddings.npy", outcome.codes)
     scores, counts = scores_of(recipe, outcome), usage(outcome)
@@ -88,7 +109,7 @@ def finish_folder(folder: Path, trained: Trained, registry: Registry, started: f
         "columns": trained.predictor.preprocessing.describe(),
         "skipped": list(dataset.skipped),
         "warnings": warnings,
-        "data_hash": dataset.fingerprint(),
+        "data_hash": dataset.fingerprint,
         "seed": recipe.seed,
         "backend": choose_backend(),
         "device": load_keras(),
@@ -104,11 +125,11 @@ def finish_folder(folder: Path, trained: Trained, registry: Registry, started: f
         json.dump(metrics, last, indent=2, default=lambda array: array.tolist())
         last.flush()
         files.write_assignments(file, dataset.ids, outcome.probabilities, classes, outcome.split)
-    return Finished(folder, metrics, scalars(scores) | {"seconds": metrics["seconds"]})
+    return Finished(folder, metrics)
 
 
 def _illustrate(recipe: Recipe, outcome: Outcome, folder: Path) -> tuple[list[Section], list[Path]]:
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     sections: list[Section] = []
     figures = []
     for evaluator in recipe.evaluate:

@@ -21,6 +21,7 @@ from deepcluster_core.recipe.document import Document
 from deepcluster_core.recipe.loading import validated
 from deepcluster_core.recipe.schema import plain
 from deepcluster_core.registry.catalogue import Registry
+from deepcluster_core.runs import files
 from deepcluster_core.runs.predictor import Predictor, Weights
 from deepcluster_core.runs.preprocessing import Preprocessing
 
@@ -55,7 +56,7 @@ def save_model(
         },
     }
     model = folder / "model"
-    model.mkdir()
+    model.mkdir(exist_ok=True)
     for stage, each in enumerate([predictor.weights, *after.values()]):
         for repeat, weights in enumerate(each):
             _write(model / _weights_file(repeat, stage), weights)
@@ -63,7 +64,8 @@ def save_model(
     _write(model / "preprocessing.npz", {f"{at}/{key}": state[key] for at, state in enumerate(states) for key in state})
     if predictor.consensus:
         _write(model / "consensus.npz", predictor.consensus[1])
-    (model / "model.json").write_text(json.dumps(description, indent=2), encoding="utf-8")
+    with files.whole_file(model / "model.json") as file:
+        json.dump(description, file, indent=2)
 
 
 class SavedModel:
@@ -148,4 +150,5 @@ def _weights_file(repeat: int, stage: int) -> str:
 
 
 def _write(path: Path, arrays: Mapping[str, Any]) -> None:
-    np.savez(path, allow_pickle=False, **arrays)
+    with files.whole(path) as partial, partial.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)

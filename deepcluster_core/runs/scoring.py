@@ -46,7 +46,7 @@ def spreads(each: Sequence[dict[str, float]]) -> dict[str, dict[str, float]]:
 
 def check_result(outcome: Outcome) -> None:
     """Refuse to call a collapse a result."""
-    if not np.isfinite(outcome.probabilities).all():
+    if not np.isfinite(outcome.probabilities.sum()):
         raise RunError("The trained model gives probabilities that are not finite. Lower the learning rates.")
     if np.ptp(outcome.assigned) == 0 and outcome.probabilities.shape[1] > 1:
         raise RunError(

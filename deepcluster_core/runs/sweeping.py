@@ -1,6 +1,7 @@
 """`dcluster sweep`: many runs of one recipe, compared in one table."""
 
 import contextlib
+import functools
 import json
 import logging
 from collections.abc import Sequence
@@ -15,11 +16,14 @@ from deepcluster_core.recipe.variants import Variant
 from deepcluster_core.registry.catalogue import Registry, installed
 from deepcluster_core.runs import files
 from deepcluster_core.runs.preparing import adapted, check_ready, load, prepare
+from deepcluster_core.runs.resuming import check_resumable, differences, offering_to_resume, refuse_changes, settings_of
 from deepcluster_core.runs.running import run_recipe
+from deepcluster_core.runs.workers import Workers
 
 log = logging.getLogger("deepcluster")
 
 Line = dict[str, Any]
+SETTINGS_FILE = "recipes.json"
 
 
 def run_sweep(
@@ -28,35 +32,42 @@ def run_sweep(
     shared: Sequence[Override],
     variants: Sequence[Variant],
     out: Path | None,
-    jobs: int,
+    workers: Workers,
+    resume: bool,
 ) -> tuple[Path, list[Line]]:
     """Run every variant, and return the sweep's folder and the lines of its `sweep.csv`.
 
     The table is rewritten after each run, and stays in the order of the settings: scores choose nothing.
     """
-    from joblib import Parallel, delayed
-
-    files.check_unused(out)
+    check_resumable(out, resume)
+    earlier = out if resume and out and (out / SETTINGS_FILE).exists() else None
+    files.check_unused(None if earlier else out)
     if both := {o.key for o in shared} & {o.key for variant in variants for o in variant}:
         raise InputError(f"The sweep varies {', '.join(sorted(both))}, so the command line cannot also fix it.")
     recipes = [load_recipe(reference, installed(), data, [*shared, *variant]) for variant in variants]
+    settings = {f"run-{number:03}": settings_of(recipe) for number, recipe in enumerate(recipes, 1)}
+    if earlier:
+        refuse_changes(earlier, list(differences(json.loads((earlier / SETTINGS_FILE).read_bytes()), settings)))
     _check_data(recipes)
-    folder = files.create_folder(out, f"{Path(reference).stem}-sweep")
+    folder = earlier or files.create_folder(out, f"{Path(reference).stem}-sweep")
+    with files.whole_file(folder / SETTINGS_FILE) as file:
+        json.dump(settings, file, indent=2)
     keys = dict.fromkeys(override.key for variant in variants for override in variant)
     lines: list[Line] = [
-        {"run": f"run-{number:03}", "status": "unfinished", **keys, **{o.key: _cell(o.value) for o in variant}}
-        for number, variant in enumerate(variants, 1)
+        {"run": name, "status": "unfinished", **keys, **{o.key: _cell(o.value) for o in variant}}
+        for name, variant in zip(settings, variants, strict=True)
     ]
     files.write_records(folder / "sweep.csv", lines)
     log.info(f"Sweeping {len(lines)} run(s) into {folder}")
-    tasks = (
-        delayed(_attempt)(installed(), index, recipe, folder.resolve() / lines[index]["run"])
-        for index, recipe in enumerate(recipes)
-    )
-    for done, (index, result) in enumerate(Parallel(min(jobs, len(lines)), return_as="generator_unordered")(tasks), 1):
-        lines[index] |= result
-        files.write_records(folder / "sweep.csv", lines)
-        log.info(f"[{done}/{len(lines)}] {lines[index]['run']} {result['status']} {result.get('error', '')}".rstrip())
+    tasks = [
+        functools.partial(_attempt, installed(), recipe, folder.resolve() / name)
+        for name, recipe in zip(settings, recipes, strict=True)
+    ]
+    with offering_to_resume(folder), contextlib.closing(workers.run(tasks, folder.resolve(), default=1)) as results:
+        for done, (index, result) in enumerate(results, 1):
+            (line := lines[index]).update(result)
+            files.write_records(folder / "sweep.csv", lines)
+            log.info(f"[{done}/{len(lines)}] {line['run']} {line['status']} {line.get('error', '')}".rstrip())
     return folder, lines
 
 
@@ -70,13 +81,12 @@ def _check_data(recipes: Sequence[Recipe]) -> None:
             return
 
 
-def _attempt(registry: Registry, index: int, recipe: Recipe, folder: Path) -> tuple[int, Line]:
-    """Run in a worker. A failure comes back as a line."""
+def _attempt(registry: Registry, recipe: Recipe, folder: Path) -> Line:
+    """Run in a worker, or go on from where a lost one stopped. A failure comes back as a line."""
     try:
-        finished = run_recipe(recipe, registry, folder, jobs=1)
+        return {"status": "done", **run_recipe(recipe, registry, folder, Workers(1), resume=True).headline}
     except Exception as error:
-        return index, {"status": "failed", "error": describe(error)}
-    return index, {"status": "done", **finished.headline}
+        return {"status": "failed", "error": describe(error)}
 
 
 def _cell(value: Any) -> Any:

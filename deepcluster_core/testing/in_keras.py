@@ -72,7 +72,8 @@ def check_loss(spec: Loss, bench: Bench) -> None:
     # An untrained encoder's codes lie so close together that the usual rate would throw them far from the prior.
     stage = Stage(SCHEDULE, {"update": Gradient(train=list(parts), losses={spec.name: spec}, learning_rate=1e-5)})
     with advising("'refresh' failed."):
-        found = Refresher(stage, model, engine.training.x, CLUSTERS).refresh(0, np.random.default_rng(0))[0]
+        (refresher := Refresher(stage, model, engine.training.x, CLUSTERS)).refresh(0, np.random.default_rng(0))
+        found = refresher.columns()
     columns = {name: ops.convert_to_tensor(column) for name, column in {**found, "label": bench.labels}.items()}
 
     def values() -> Any:

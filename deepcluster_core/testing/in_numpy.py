@@ -29,7 +29,7 @@ def check_source(spec: Source, bench: Bench) -> None:
         first = load(spec)
         expect(isinstance(first, Dataset), "'load' has to return a Dataset.")
         second = load(spec, first.layout)
-    expect(first.fingerprint() == second.fingerprint(), "The rows differ when 'load' is given the run's own layout.")
+    expect(first.fingerprint == second.fingerprint, "The rows differ when 'load' is given the run's own layout.")
     with advising("The dataset's 'conventions' are saved as JSON."):
         json.dumps(first.conventions)
 
@@ -37,7 +37,7 @@ def check_source(spec: Source, bench: Bench) -> None:
 def check_transform(spec: Transform, bench: Bench) -> None:
     """A repeatable state of plain arrays, and a finite result for each row by itself."""
     with advising("'fit' or 'apply' failed. To check it on other rows, pass x."):
-        (fitted, result), (_, again) = (Preprocessing.fit([spec], bench.x, slice(None), bench.labels) for _ in range(2))
+        (fitted, result), (_, again) = (Preprocessing.fit([spec], bench.x, None, bench.labels) for _ in range(2))
     expect(np.isfinite(result).all(), "'apply' returns NaN or infinity.")
     expect(np.array_equal(result, again), "Fitting twice gave two results. Give anything random a fixed seed.")
     loaded = Preprocessing([(spec, _saved_and_loaded(fitted.steps[0][1]))])

@@ -11,6 +11,7 @@ import numpy as np
 
 from deepcluster_core.errors import InputError
 from deepcluster_core.interfaces.spec import Tensor
+from deepcluster_core.training.snapshots import assign
 
 Variables = Sequence[Any]
 Objective = Callable[[], tuple[Tensor, Any]]
@@ -50,6 +51,11 @@ class TensorFlow:
             tape.watch(watched)
             value, extras = objective()
         return tape.gradient(value, watched, unconnected_gradients="zero"), extras
+
+    def fetch(self, x: np.ndarray, indices: Tensor) -> Tensor:
+        """Inside a compiled step, read rows that are not on the device."""
+        rows = self.tf.numpy_function(lambda chosen: x[chosen], [indices], "float32", stateful=False)
+        return self.tf.ensure_shape(rows, (*indices.shape, *x.shape[1:]))
 
     def fuse(self, function: Callable[..., None]) -> Callable[..., None]:
         """Merge a function's element-wise operations into one pass over memory."""
@@ -103,8 +109,13 @@ class Jax:
             return value, (extras, [scope.get_current_value(variable) for variable in state])
 
         gradients, (extras, changed) = self.jax.grad(pure, has_aux=True)(_values(trained))
-        _assign(state, changed)
+        assign(state, changed)
         return gradients, extras
+
+    def fetch(self, x: np.ndarray, indices: Tensor) -> Tensor:
+        """Inside a compiled step, read rows that are not on the device."""
+        rows = self.jax.ShapeDtypeStruct((*indices.shape, *x.shape[1:]), "float32")
+        return self.jax.pure_callback(lambda chosen: x[np.asarray(chosen)], rows, indices)
 
     def fuse(self, function: Callable[..., None]) -> Callable[..., None]:
         """Return the function as it is: XLA already fuses the whole step."""
@@ -145,7 +156,7 @@ class Jax:
 
         def run(columns: dict[str, Tensor], indices: np.ndarray, count: int) -> Tensor:
             values, sums = compiled(_values(variables), columns, indices, count)
-            _assign(variables, values)
+            assign(variables, values)
             return sums
 
         return run
@@ -153,11 +164,6 @@ class Jax:
 
 def _values(variables: Variables) -> list[Tensor]:
     return [variable.value for variable in variables]
-
-
-def _assign(variables: Variables, values: Sequence[Tensor]) -> None:
-    for variable, value in zip(variables, values, strict=True):
-        variable.assign(value)
 
 
 def _select() -> TensorFlow | Jax:

@@ -22,7 +22,8 @@ def build_model(
     context = Context(model, row_shape, 0, clusters, outputs, random_stream(seed), dtype)
     for name in sorted(specs, key=lambda name: BUILD_ORDER.index(specs[name].kind)):
         spec = specs[name]
-        model.parts[name] = spec.build(replace(context, rng=random_stream(seed, "part", name)))
+        model.generators[name] = random_stream(seed, "part", name)
+        model.parts[name] = spec.build(replace(context, rng=model.generators[name]))
         model.kinds[name] = spec.kind
         if spec.kind == "encoder":
             shape = tuple(model[name](keras.Input(row_shape)).shape)

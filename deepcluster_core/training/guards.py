@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
-from keras import ops
+import numpy as np
 
 from deepcluster_core.errors import RunError
 from deepcluster_core.interfaces.model import Model
+from deepcluster_core.training.snapshots import assign, values_of
 
 MAX_GROWTH = 1e3
 
@@ -49,23 +51,27 @@ def _ran_away(value: float, start: float) -> bool:
     return not math.isfinite(value) or abs(value) > MAX_GROWTH * max(abs(start), 1.0)
 
 
+class Best(NamedTuple):
+    """The epoch with the lowest validation error so far."""
+
+    error: float
+    epoch: int
+    values: list[np.ndarray]
+
+
 class EarlyStopping:
-    """Remembers the weights of the epoch with the lowest validation error."""
+    """Remembers the weights of the best epoch."""
 
     def __init__(self, model: Model, patience: int) -> None:
         self.weights = [weight for part in model.parts.values() for weight in part.weights]
-        self.patience = patience
-        self.best_error, self.best_epoch = math.inf, 0
-        self.best_values: list[object] = []
+        self.patience, self.best = patience, Best(math.inf, 0, [])
 
     def should_stop(self, epoch: int, error: float) -> bool:
         """Record an epoch. Of two with the same error the later wins, as it has trained longer."""
-        if error <= self.best_error:
-            self.best_error, self.best_epoch = error, epoch
-            self.best_values = [ops.copy(weight.value) for weight in self.weights]
-        return epoch - self.best_epoch >= self.patience
+        if error <= self.best.error:
+            self.best = Best(error, epoch, values_of(self.weights))
+        return epoch - self.best.epoch >= self.patience
 
     def restore(self) -> None:
         """Put the best weights back."""
-        for weight, value in zip(self.weights, self.best_values, strict=True):
-            weight.assign(value)
+        assign(self.weights, self.best.values)

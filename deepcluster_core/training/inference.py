@@ -6,6 +6,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from deepcluster_core.data.spilling import collected
 from deepcluster_core.interfaces.model import Context
 from deepcluster_core.interfaces.spec import Tensor
 from deepcluster_core.training.backend import backend
@@ -24,15 +25,12 @@ def over_rows(
     """
     compiled = backend.compile(lambda x: function(x), variables)
 
-    def apply(x: np.ndarray) -> np.ndarray:
-        results = []
-        for start in range(0, len(x), size):
-            chunk = np.zeros((size, *x.shape[1:]), np.float32)
-            chunk[: len(x) - start] = x[start : start + size]
-            results.append(compiled(chunk))
-        return np.concatenate([keras.ops.convert_to_numpy(result) for result in results])[: len(x)]
+    def padded(rows: np.ndarray) -> np.ndarray:
+        chunk = np.zeros((size, *rows.shape[1:]), np.float32)
+        chunk[: len(rows)] = rows
+        return keras.ops.convert_to_numpy(compiled(chunk))[: len(rows)]
 
-    return apply
+    return lambda x: collected((padded(x[start : start + size]) for start in range(0, len(x), size)), len(x))
 
 
 class Network:

@@ -22,11 +22,10 @@ class Refresher:
         self.owned: list[Columns] = [{} for _ in self.losses]
         self.compiled = functools.cache(lambda function: over_rows(function, model.variables))
 
-    def refresh(self, progress: float, rng: np.random.Generator) -> tuple[Columns, str | None]:
-        """Return every loss's columns, and the first reason to stop that any of them gives."""
+    def refresh(self, progress: float, rng: np.random.Generator) -> str | None:
+        """Renew every loss's columns, and return the first reason to stop that any of them gives."""
         codes = functools.cache(lambda: self.compiled(self.model.encoder)(self.x))
-        columns: dict[str, np.ndarray] = {}
-        reason = None
+        taken, reason = {"x", "label"}, None
         for index, loss in enumerate(self.losses):
             before, model = self.owned[index], self.model.choosing(loss.using)
             survey = Survey(
@@ -34,10 +33,18 @@ class Refresher:
             )
             after = self.owned[index] = loss.refresh(survey)
             for name, column in after.items():
-                if name in {"x", "label", *columns}:
+                if name in taken:
                     raise InputError(f"'{loss.name}' makes the column '{name}', which its stage already has.")
                 if len(column) != len(self.x):
                     raise InputError(f"The column '{name}' of '{loss.name}' needs one entry for each row.")
-                columns[name] = column.astype(np.float32 if column.dtype.kind == "f" else np.int32)
+                taken.add(name)
             reason = reason or (loss.done(before, after) if before else None)
-        return columns, reason
+        return reason
+
+    def columns(self) -> Columns:
+        """Return them all, in the types that a step takes."""
+        return {
+            name: np.asarray(column, np.float32 if column.dtype.kind == "f" else np.int32)
+            for columns in self.owned
+            for name, column in columns.items()
+        }

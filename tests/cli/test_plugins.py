@@ -9,6 +9,7 @@ import pytest
 
 from deepcluster_core.registry.catalogue import Registry, installed
 from deepcluster_core.runs.running import run_recipe
+from deepcluster_core.runs.workers import Workers
 from deepcluster_core.testing import check_components
 from deepcluster_core.training.startup import choose_backend
 from deepcluster_plugins.mlp import Mlp
@@ -61,7 +62,7 @@ def test_each_template_conforms_and_its_recipe_learns(tmp_path, monkeypatch, kin
     recipe = load(
         f"my_{kind}_example", "report=false", "model.prior.tries=2" if kind != "prior" else "seed=0", registry=registry
     )
-    assert run_recipe(recipe, registry).metrics["accuracy"] > 0.6
+    assert run_recipe(recipe, registry, None, Workers()).metrics["accuracy"] > 0.6
 
 
 def test_a_new_package_installs_and_is_listed_with_its_name(tmp_path):

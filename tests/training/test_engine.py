@@ -138,7 +138,7 @@ def test_a_later_update_reuses_the_codes_unless_it_asks_for_fresh_ones():
 def test_a_huge_rate_stops_and_leaves_no_result(tmp_path, text, settings, expected):
     with pytest.raises(RunError, match=expected):
         run(tmp_path, text, *blobs(), *settings)
-    assert {path.name for path in tmp_path.glob("*/run/*")} == {"recipe.yaml", "history.csv"}
+    assert {path.name for path in tmp_path.glob("*/run/*")} == {"recipe.yaml", "history.csv", "checkpoint"}
 
 
 def test_early_stopping_keeps_the_best_epoch_and_says_why(tmp_path):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from deepcluster_core import Dataset, InputError, as_text, check_size, dense
+from deepcluster_core import Dataset, InputError, as_text, check_size, chunks, collected, dense, form_of
 
 log = logging.getLogger("deepcluster")
 
@@ -48,7 +48,8 @@ def _assemble(
         label = _usual_label(arrays, x, id_column, path)
     labels, ids = (_column(arrays, x, column, path) for column in (label, id_column))
     if positions := [column for column in (label, id_column) if isinstance(column, int)]:
-        x = x[:, np.delete(np.arange(x.shape[1]), positions)]
+        kept = np.delete(np.arange(x.shape[1]), positions)
+        x = x[:, kept] if form_of(x) == "sparse" else collected((x[rows, kept] for rows in chunks(x)), len(x))
     return Dataset(x, labels, None if ids is None else [as_text(value) for value in ids])
 
 

@@ -1,12 +1,11 @@
 """How good a clustering is without labels, and whether plain k-means would have done."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from deepcluster_core import Evaluator, Outcome, Section, Spec, hookimpl
-from deepcluster_plugins.hungarian import Hungarian
+from deepcluster_plugins.hungarian import matched_scores
 
 FITTED_VALUES = 5_000_000
 JUDGED_ROWS = 2_000
@@ -42,7 +41,7 @@ class Baseline(Evaluator):
 
         def measures(assigned: np.ndarray) -> dict[str, float | None]:
             defined = 1 < len(set(assigned[judged])) < len(judged)
-            scores = Hungarian().scores(replace(outcome, probabilities=np.eye(clusters, dtype=bool)[assigned]))
+            scores = matched_scores(outcome.labels, assigned, clusters) if outcome.labels else {}
             return {
                 "silhouette": float(silhouette_score(x[judged], assigned[judged])) if defined else None,
                 "neighbour_agreement": float(np.mean(assigned[near] == assigned[judged, None])),

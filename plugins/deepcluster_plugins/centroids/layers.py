@@ -8,6 +8,7 @@ from keras import ops
 
 from deepcluster_core import Batch, Context, InputError, Tensor, Updater
 from deepcluster_plugins.starts import centre_and_spread
+from deepcluster_plugins.starts.graph import means_of
 
 if TYPE_CHECKING:
     from deepcluster_plugins.centroids import Centroids, OnlineKmeans, StudentT
@@ -38,7 +39,7 @@ class CentroidLayer(keras.Layer):
         (count, size), (sample, groups) = self.means.shape, self.spec.partition(codes, self.means.shape[0], self.rng)
         sample = sample - shift
         # Where the codes have too few distinct values, the spare centroids repeat others and stay empty.
-        means = np.resize([sample[groups == group].mean(axis=0) for group in range(groups.max() + 1)], (count, size))
+        means = np.resize(means_of(sample, groups), (count, size))
         offsets = sample - means[groups]
         if self.whitened:
             values, vectors = np.linalg.eigh(offsets.T @ offsets / len(offsets))

@@ -13,7 +13,7 @@ from deepcluster_plugins.columns import TableColumns, cells, scales, words
 from deepcluster_plugins.columns.plan import MANY, Plan
 from deepcluster_plugins.columns.spelling import respell
 from deepcluster_plugins.columns.treatments import check_width, judge, measurements
-from deepcluster_plugins.projection import principal_axes, unit_length
+from deepcluster_plugins.projection import fitted_rows, principal_axes, unit_length
 
 log = logging.getLogger("deepcluster")
 
@@ -41,6 +41,8 @@ def require(table: pd.DataFrame, names: list[str]) -> None:
 
 def fit(spec: TableColumns, x: Rows) -> State:
     """Plan every column."""
+    if form_of(x) == "array":  # it may be larger than memory
+        x = fitted_rows(x)
     table, state, made = as_table(x), State(), []
     check_width(table.shape[1])
     for name in {*spec.treat, *spec.weights} - set(table.columns):

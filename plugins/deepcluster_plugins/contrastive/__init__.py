@@ -32,8 +32,6 @@ class _Paired(Loss):
     """Gives each row's neighbours, once, at the start of the stage."""
     own: float = Field(default=0.0, ge=0, le=1)
     """The share of the rows whose partner is another view of themselves, and not a neighbour."""
-    clean: bool = False
-    """Augment only the partner."""
 
     def refresh(self, survey: Survey) -> Columns:
         """Draw each row's partner for the round."""
@@ -49,8 +47,8 @@ class _Paired(Loss):
         from keras import ops
 
         partners = batch.augment(batch.rows(batch.columns[f"{self.name}.partner"]))
-        first, second = ops.split(model.encoder(ops.concatenate([batch.x if self.clean else batch.view, partners])), 2)
-        return first, second
+        batch.encoded, second = ops.split(model.encoder(ops.concatenate([batch.view, partners])), 2)
+        return batch.encoded, second
 
 
 class NeighbourContrast(_Paired):
@@ -109,8 +107,6 @@ class Contrastive(Descent, Pretrainer):
     """Gives each row's neighbours."""
     augment: list[Augmentation] = []
     """Random changes that should leave a row's code as it is."""
-    clean: bool = False
-    """Augment only the partner."""
 
     def needs(self) -> list[Need]:
         """An encoder with weights."""
@@ -122,9 +118,7 @@ class Contrastive(Descent, Pretrainer):
 
     def stages(self, context: Context, x: Any) -> Iterator[Stage]:
         """Yield one stage."""
-        update = self.minimise(
-            NeighbourContrast(graph=self.graph, clean=self.clean), train=[context.model.name_of("encoder")]
-        )
+        update = self.minimise(NeighbourContrast(graph=self.graph), train=[context.model.name_of("encoder")])
         yield Stage(self, {"contrast": update}, augment=self.augment)
 
 

@@ -5,6 +5,7 @@ import numpy as np
 
 from deepcluster_core import Context, Tensor
 from deepcluster_plugins.mlp.layers import DenseStack
+from deepcluster_plugins.starts import centre_and_spread
 
 
 class Critic(keras.Layer):
@@ -19,8 +20,9 @@ class Critic(keras.Layer):
 
     def fit(self, codes: np.ndarray, labels: np.ndarray | None = None) -> None:
         """Learn the codes' centre and spread."""
-        self.shift.assign(codes.mean(axis=0, dtype=np.float64))
-        self.scale.assign(np.sqrt(codes.var(axis=0, dtype=np.float64).mean()) or 1.0)
+        shift, scale = centre_and_spread(codes)
+        self.shift.assign(shift)
+        self.scale.assign(scale)
 
     def call(self, z: Tensor, training: bool = False) -> Tensor:
         """Return a logit per code."""

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from deepcluster_core import Combiner, Outcome, Spec, State, hookimpl
+from deepcluster_core import Combiner, Outcome, Spec, State, hookimpl, sample
 from deepcluster_plugins.hungarian import best_match
 
 TIE_BREAK = 1e-7  # the weight of a repeat's probabilities beside its vote
 MAX_PASSES = 20
+MATCHED_ROWS = 200_000
 
 
 class Ensemble(Combiner):
@@ -27,7 +28,7 @@ class Ensemble(Combiner):
         count = repeats[0].probabilities.shape[1]
         if repeats[0].split is not None:
             return {"orders": np.tile(np.arange(count), (len(repeats), 1))}
-        return {"orders": align([repeat.assigned for repeat in repeats], count)}
+        return {"orders": align([_some(repeat.assigned) for repeat in repeats], count)}
 
     def combine(self, probabilities: Sequence[np.ndarray], state: State) -> np.ndarray:
         """Return each cluster's share of the votes."""
@@ -42,11 +43,16 @@ class Ensemble(Combiner):
             return {}
         from sklearn.metrics import adjusted_rand_score
 
-        pairs = itertools.combinations([own.argmax(axis=1) for own in outcome.repeats], 2)
+        pairs = itertools.combinations([_some(own).argmax(axis=1) for own in outcome.repeats], 2)
         return {
             "agreement": float(outcome.probabilities.max(axis=1).mean()),
             "ari_between_repeats": float(np.mean([adjusted_rand_score(*pair) for pair in pairs])),
         }
+
+
+def _some(rows: np.ndarray) -> np.ndarray:
+    """Of many rows, return a sample that is the same for every repeat."""
+    return sample(rows, MATCHED_ROWS, np.random.default_rng(0))
 
 
 def align(partitions: Sequence[np.ndarray], count: int) -> np.ndarray:

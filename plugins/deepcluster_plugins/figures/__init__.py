@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from deepcluster_core import Evaluator, Need, Outcome, Spec, colour, hookimpl
+from deepcluster_core import Evaluator, Need, Outcome, Spec, colour, hookimpl, sample
 from deepcluster_plugins.hungarian import cluster_order
 
 MAX_COLUMNS = 50
+SAMPLED_CODES = 20_000
 
 
 class DecodedCentroids(Evaluator):
@@ -34,11 +35,12 @@ class DecodedCentroids(Evaluator):
 
         centres = ops.convert_to_numpy(outcome.model.prior.centres())
         order = (cluster_order(outcome) if outcome.split is None else list(range(len(centres))))[:MAX_COLUMNS]
-        nearest = np.argmin(np.square(centres).sum(axis=1) - 2 * outcome.codes @ centres.T, axis=1)
         rng, columns = np.random.default_rng(0), []
+        codes = sample(outcome.codes, SAMPLED_CODES, rng)
+        nearest = np.argmin(np.square(centres).sum(axis=1) - 2 * codes @ centres.T, axis=1)
         for cluster in order:
             # A random blend of the members' offsets points where the cluster really extends.
-            offsets = outcome.codes[nearest == cluster] - centres[cluster]
+            offsets = codes[nearest == cluster] - centres[cluster]
             directions = rng.normal(size=(self.rows, len(offsets))) @ offsets
             radius = np.sqrt(np.square(offsets).sum() / max(1, len(offsets)))
             lengths = np.linspace(0, self.reach * radius, self.rows) / np.linalg.norm(directions, axis=1).clip(1e-12)
@@ -73,8 +75,8 @@ class CodeSpace(Evaluator):
 
         from deepcluster_plugins.drawing import blank, literal
 
-        sample = np.random.default_rng(0).permutation(len(outcome.codes))[: self.rows]
-        points, assigned = outcome.codes[sample], outcome.assigned[sample]
+        shown = np.random.default_rng(0).permutation(len(outcome.codes))[: self.rows]
+        points, assigned = outcome.codes[shown], outcome.assigned[shown]
         figure, axes = blank(7, 5)
         axes.set(title="The codes", xticks=[], yticks=[], frame_on=False)
         if points.shape[1] > 2:

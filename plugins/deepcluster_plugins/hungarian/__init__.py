@@ -35,6 +35,12 @@ def agreement(labels: Labels, assigned: np.ndarray, counts: np.ndarray, right: i
     }
 
 
+def matched_scores(labels: Labels, assigned: np.ndarray, clusters: int) -> dict[str, Any]:
+    """Return the scores under the best match."""
+    counts = contingency(labels, assigned, clusters)
+    return agreement(labels, assigned, counts, counts[best_match(counts)].sum())
+
+
 def cluster_order(outcome: Outcome) -> list[int]:
     """Order the clusters like their classes, for pictures only. Unmatched ones come last."""
     clusters = outcome.probabilities.shape[1]
@@ -55,8 +61,7 @@ class Hungarian(Evaluator):
         """Score the rows that have a label. A classifier is scored on its test rows by another evaluator."""
         if (labels := outcome.labels) is None or outcome.split is not None:
             return {}
-        counts = contingency(labels, outcome.assigned, outcome.probabilities.shape[1])
-        return agreement(labels, outcome.assigned, counts, counts[best_match(counts)].sum())
+        return matched_scores(labels, outcome.assigned, outcome.probabilities.shape[1])
 
     def figures(self, outcome: Outcome) -> Iterator[tuple[str, Any]]:
         """Yield the confusion matrix, with the matched clusters on its diagonal."""

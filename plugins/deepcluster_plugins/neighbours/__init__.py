@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from deepcluster_core import Spec, hookimpl
-from deepcluster_plugins.projection import Pca, unit_length
+from deepcluster_core import Spec, Transform, chunks, collected, hookimpl
+from deepcluster_plugins.projection import Pca, fitted_rows, unit_length
 
 
 class Graph(Spec):
@@ -30,8 +30,12 @@ class Nearest(Graph):
     """Neighbours per row."""
     among: Literal["rows", "codes"] = "rows"
     """Compare the preprocessed rows, or their codes as the stage finds them."""
+    features: list[Transform] = []
+    """Compare what these transforms make of them, such as 'edges' for images."""
     components: int = Field(default=50, ge=1, le=4_096)
     """Wider rows are first reduced to this many principal components."""
+    whitening: float = Field(default=0.0, ge=0, le=1)
+    """Divide each component by its spread to this power, so that fine differences count for more."""
     metric: Literal["cosine", "euclidean"] = "cosine"
     """'cosine' compares directions from the mean, which suits images and embeddings but not narrow tables."""
 
@@ -39,11 +43,24 @@ class Nearest(Graph):
         """Return the nearest, the nearest first."""
         from deepcluster_plugins.neighbours.search import nearest
 
-        points, pca = x if self.among == "rows" else codes(), Pca(components=self.components)
-        points = pca.apply(points, pca.fit(points, None)).astype(np.float32)
-        return nearest(
-            unit_length(points - points.mean(axis=0)) if self.metric == "cosine" else points, self.count, rng
-        )[1]
+        return nearest(self._points(x if self.among == "rows" else codes()), self.count, rng)[1]
+
+    def _points(self, x: np.ndarray) -> np.ndarray:
+        """Fit on a sample and apply by chunks, so that only the narrow result is ever whole."""
+        some, steps = fitted_rows(x), []
+        for transform in *self.features, Pca(components=self.components):
+            steps.append((transform, state := transform.fit(some, None)))
+            some = np.concatenate([transform.apply(some[rows], state) for rows in chunks(some)])
+        centre, spread = some.mean(axis=0), some.std(axis=0)
+        scale = spread.clip(1e-3 * spread.max() or 1) ** self.whitening
+
+        def placed(rows: np.ndarray) -> np.ndarray:
+            for transform, state in steps:
+                rows = transform.apply(rows, state)
+            rows = ((rows - centre) / scale).astype(np.float32)
+            return unit_length(rows) if self.metric == "cosine" else rows
+
+        return collected((placed(x[rows]) for rows in chunks(x)), len(x))
 
 
 @hookimpl

@@ -6,7 +6,10 @@ from typing import Any
 import faiss
 import numpy as np
 
+from deepcluster_core import chunks, sample
+
 EXACT_ROWS = 10_000
+ROWS_PER_CELL = 50  # in the sample that places the cells
 PROBED_CELLS = 12
 
 
@@ -16,17 +19,27 @@ def nearest(points: np.ndarray, count: int, rng: np.random.Generator) -> tuple[n
     Past `EXACT_ROWS` points, only the nearby cells of a k-means partition are searched.
     """
     points = points.reshape(len(points), -1)
-    points = np.ascontiguousarray(points - points.mean(axis=0, dtype=np.float64).astype(np.float32), np.float32)
     (rows, size), count = points.shape, min(count, len(points) - 1)
+    centre = points.mean(axis=0, dtype=np.float64).astype(np.float32)
+
+    def centred(some: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(some - centre, np.float32)
+
     index: Any = faiss.IndexFlatL2(size)
     if rows > EXACT_ROWS:
         index = faiss.IndexIVFFlat(index, size, 2 * math.isqrt(rows))
-        index.nprobe, index.cp.seed, index.cp.max_points_per_centroid = PROBED_CELLS, int(rng.integers(2**31)), 50
-        index.train(points)
-    index.add(points)
-    distances, indices = index.search(points, count + 1)
-    if (short := np.flatnonzero(indices[:, -1] < 0)).size:  # outliers whose cells hold too few points
-        distances[short], indices[short] = faiss.knn(points[short], points, count + 1)
-    # A point that has copies need not come first in its own list, or be in it at all.
-    others = np.argsort(indices == np.arange(rows)[:, None], axis=1, kind="stable")[:, :count]
-    return np.take_along_axis(distances, others, axis=1).clip(0), np.take_along_axis(indices, others, axis=1)
+        index.nprobe, index.cp.seed = PROBED_CELLS, int(rng.integers(2**31))
+        index.train(centred(sample(points, ROWS_PER_CELL * index.nlist, rng)))
+    for part in chunks(points):
+        index.add(centred(points[part]))
+    distances, indices = np.empty((rows, count), np.float32), np.empty((rows, count), np.int32)
+    for part in chunks(points):
+        apart, found = index.search(queries := centred(points[part]), count + 1)
+        if (short := found[:, -1] < 0).any():  # outliers whose cells hold too few points
+            everywhere = faiss.SearchParametersIVF()
+            everywhere.nprobe = index.nlist
+            apart[short], found[short] = index.search(queries[short], count + 1, params=everywhere)
+        # A point that has copies need not come first in its own list, or be in it at all.
+        others = np.argsort(found == np.array(range(rows)[part])[:, None], axis=1, kind="stable")[:, :count]
+        distances[part], indices[part] = (np.take_along_axis(one, others, axis=1) for one in (apart.clip(0), found))
+    return distances, indices

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from deepcluster_core import Evaluator, Outcome, Section, Spec, dense, form_of, hookimpl, kind_of_rows
+from deepcluster_core import Evaluator, Outcome, Section, Spec, dense, form_of, hookimpl, kind_of_rows, sample
 
 MAX_CARDS = 40
 PROFILED_ROWS = 20_000
@@ -39,17 +39,18 @@ class Profiles(Evaluator):
         count = min(PROFILED_ROWS, max(100, PROFILED_VALUES // int(np.prod(raw.shape[1:]))))
         shown = np.random.default_rng(0).permutation(raw.shape[0]) < count
         for group in groups:  # a small cluster may be missing from a sample
-            shown[ranked[group][0][: 3 if shown[outcome.assigned == group].sum() < 20 else 0]] = True
-        places = np.cumsum(shown) - 1
-        typical = {group: places[[row for row in ranked[group][0] if shown[row]][:2]] for group in groups}
+            shown[ranked[group][0][:3]] = True
+        places = np.flatnonzero(shown)
+        typical = {group: places.searchsorted(ranked[group][0][:2]) for group in groups}
         some = raw[shown] if form_of(raw) == "table" else dense(raw[shown])
         cards = columns.cards(some, outcome.assigned[shown], typical, outcome.preprocessing.steps)
         yield Section(title, columns.EXPLANATION, cards=cards)
 
 
 def _typical_first(outcome: Outcome, group: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return a group's rows from the nearest to its middle, and from the least sure."""
+    """Return a group's rows from the nearest to its middle, and from the least sure; of a large one, a sample."""
     rows = np.flatnonzero(outcome.assigned == group)
+    rows = sample(rows, min(PROFILED_ROWS, PROFILED_VALUES // outcome.codes.shape[1]), np.random.default_rng(0))
     distances = np.square(outcome.codes[rows] - outcome.codes[rows].mean(axis=0)).sum(axis=1)
     return rows[np.argsort(distances)], rows[np.lexsort((-distances, outcome.probabilities[rows, group]))]
 

@@ -28,7 +28,7 @@ class Pca(Transform):
         width, state = math.prod(x.shape[1:]), {"shape": np.array(x.shape[1:])}
         if width <= self.components:
             return state
-        rows = sample(x, max(FEWEST_FITTED_ROWS, FITTED_VALUES // width), np.random.default_rng(0))
+        rows = fitted_rows(x)
         rows = rows if form_of(rows) == "sparse" else rows.reshape(len(rows), -1)
         # The values choose the form and not the file, so that a sparse and a dense copy give one result.
         if (rows != 0).sum() < SPARSE_BELOW * math.prod(rows.shape):
@@ -62,6 +62,11 @@ class UnitLength(Transform):
     def apply(self, x: Rows, state: State) -> np.ndarray:
         """Return the scaled rows."""
         return unit_length(x.reshape(len(x), -1)).reshape(x.shape)
+
+
+def fitted_rows(x: Rows) -> Rows:
+    """Return a sample that is enough to find principal components."""
+    return sample(x, max(FEWEST_FITTED_ROWS, FITTED_VALUES // math.prod(x.shape[1:])), np.random.default_rng(0))
 
 
 def unit_length(rows: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from deepcluster_core import Spec, State, Transform, hookimpl
+from deepcluster_core import Spec, State, Transform, chunks, hookimpl
 
 
 class _Scaling(Transform):
@@ -48,7 +48,7 @@ class Standardise(_Scaling):
         axis = self._axis(x)
         varies = x.max(axis=axis) > x.min(axis=axis)  # rounding gives a constant a tiny deviation
         mean = x.mean(axis=axis, dtype=np.float64)
-        squares = sum(np.square(part - mean).sum(axis=axis) for part in np.array_split(x, x.size // 2**20 + 1))
+        squares = sum(np.square(x[rows] - mean).sum(axis=axis) for rows in chunks(x))
         return {"shift": mean, "scale": np.sqrt(squares * mean.size / x.size) * varies}
 
 

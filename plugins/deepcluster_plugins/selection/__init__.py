@@ -5,7 +5,7 @@ import math
 import numpy as np
 from pydantic import Field
 
-from deepcluster_core import Spec, State, Transform, hookimpl
+from deepcluster_core import Spec, State, Transform, chunks, hookimpl
 
 
 class SelectFeatures(Transform):
@@ -24,11 +24,11 @@ class SelectFeatures(Transform):
         assert labels is not None
         flat = x.reshape(len(x), -1)
         mean = flat.mean(axis=0, dtype=np.float64)
-        between, total = np.zeros_like(mean), np.zeros_like(mean)
-        for number in np.unique(labels):
-            offsets = flat[labels == number] - mean
-            between += len(offsets) * np.square(offsets.mean(axis=0))
+        sums, total = np.zeros((labels.max() + 1, len(mean))), np.zeros_like(mean)
+        for rows in chunks(flat):
+            np.add.at(sums, labels[rows], offsets := flat[rows] - mean)
             total += np.square(offsets).sum(axis=0)
+        between = (np.square(sums) / np.bincount(labels).clip(1)[:, None]).sum(axis=0)
         explained = np.divide(between, total, out=np.full_like(mean, -1), where=flat.max(axis=0) > flat.min(axis=0))
         count = max(self.at_least, math.ceil(self.keep * len(mean)))
         return {"kept": np.sort(np.argsort(-explained, kind="stable")[:count]), "mean": mean.reshape(x.shape[1:])}

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from deepcluster_core import Prior, RunError
+from deepcluster_core import Prior, RunError, chunks
 
 MAX_ROWS = 20_000
 
@@ -36,7 +36,7 @@ class StartedPrior(Prior):
 def centre_and_spread(codes: np.ndarray) -> tuple[np.ndarray, float]:
     """Return the codes' mean, and one standard deviation for all their dimensions."""
     shift = codes.mean(axis=0, dtype=np.float64)
-    scale = math.sqrt(np.mean(np.square(codes - shift)))
+    scale = math.sqrt(sum(np.square(codes[rows] - shift).sum() for rows in chunks(codes)) / codes.size)
     if not 0 < scale < math.inf:
-        raise RunError("The encoder collapsed: it gives every row the same code, so no prior can be fitted.")
+        raise RunError("The encoder collapsed: it gives every row the same code, so nothing can be fitted to them.")
     return shift, scale

@@ -1,0 +1,49 @@
+"""Arrays with an entry per row, which go to a temporary file when they are large."""
+
+import errno
+import itertools
+import mmap
+import shutil
+import tempfile
+from collections.abc import Iterable
+
+import numpy as np
+
+from deepcluster_core.data.rows import Rows, chunks, form_of
+
+MEMORY_BYTES = 2**28
+
+
+def collected(parts: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    """Join arrays that have at most this many rows in all. A large result is mapped from a file without a name."""
+    parts = iter(parts)
+    if (first := next(parts, None)) is None:
+        return np.empty(0)
+    parts, filled = itertools.chain([first], parts), 0
+    if (size := rows * first[:1].nbytes) <= MEMORY_BYTES:
+        result = np.empty((rows, *first.shape[1:]), first.dtype)
+        for part in parts:
+            result[filled : filled + len(part)] = part
+            filled += len(part)
+        return result[:filled]
+    if size > (free := shutil.disk_usage(folder := tempfile.gettempdir()).free):
+        raise OSError(
+            errno.ENOSPC,
+            f"These rows need {size / 1e9:,.1f} GB of temporary space, and {folder} has {free / 1e9:,.1f} GB. "
+            "Free some, or set TMPDIR to a folder on a larger disk.",
+        )
+    with tempfile.TemporaryFile() as file:
+        for part in parts:  # written and not assigned: on a full disk, assigning to a map kills the process
+            file.write(np.ascontiguousarray(part, first.dtype).data)
+            filled += len(part)
+        file.flush()
+        return np.ndarray((filled, *first.shape[1:]), first.dtype, mmap.mmap(file.fileno(), 0))
+
+
+def selected(x: Rows, chosen: np.ndarray | None) -> Rows:
+    """Return the rows at which `chosen` is true, or without it all of them."""
+    if chosen is None or chosen.all():
+        return x
+    if form_of(x) != "array" or not chosen.any():
+        return x[chosen]
+    return collected((x[rows][chosen[rows]] for rows in chunks(x) if chosen[rows].any()), int(chosen.sum()))

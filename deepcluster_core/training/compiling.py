@@ -1,0 +1,89 @@
+"""A stage's updates as one compiled step."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import keras
+import numpy as np
+from keras import ops
+
+from deepcluster_core.interfaces.loss import Columns
+from deepcluster_core.interfaces.model import Batch, Context
+from deepcluster_core.interfaces.spec import Tensor
+from deepcluster_core.interfaces.stage import Stage
+from deepcluster_core.training.backend import backend
+
+# A call should be long enough to hide its overhead, and short enough for the progress bar and Ctrl-C.
+STEPS_PER_CALL = 64 if backend.device() == "CPU" else 1024
+RESIDENT_BYTES = 2**28 if backend.device() == "CPU" else 2**31
+
+
+class CompiledStage:
+    """Holds the rows on the device if they are few enough. Otherwise each step fetches its own."""
+
+    def __init__(self, stage: Stage, context: Context, x: np.ndarray) -> None:
+        self.stage, self.x = stage, x
+        self.model = replace(context.model, parts={**context.model.parts, **stage.parts})
+        self.columns: dict[str, Tensor] = {}
+        if x.nbytes <= RESIDENT_BYTES:
+            self.place({"x": x})
+        self.batch_size = min(stage.schedule.batch_size, len(x))
+        self.steps_per_epoch = math.ceil(len(x) / self.batch_size)
+        self.epochs = max(stage.schedule.epochs, math.ceil(stage.schedule.min_steps / self.steps_per_epoch))
+        self.steps = self.epochs * self.steps_per_epoch
+        self.seed = keras.random.SeedGenerator(context.seed())
+        context = replace(context, steps=self.steps, steps_per_epoch=self.steps_per_epoch, fuse=backend.fuse)
+        self.updaters = {
+            name: update.build(replace(context, model=self.model.choosing(update.using)))
+            for name, update in stage.updates.items()
+        }
+        own = [variable for updater in self.updaters.values() for variable in updater.variables]
+        self.variables = [*self.model.variables, *own, self.seed.state]
+        self.names: list[str] = []
+        self._run = backend.compile_steps(self._step, self.variables)
+        self.measure = backend.compile(self._measure, self.model.variables)
+
+    def place(self, columns: Columns) -> None:
+        """Put columns on the device."""
+        self.columns |= {name: ops.convert_to_tensor(column) for name, column in columns.items()}
+
+    def epoch(self, rng: np.random.Generator, done: int, first: bool) -> Iterator[tuple[int, dict[str, float]]]:
+        """Train an epoch, of which `done` steps are past. After each call, yield its steps and their mean values.
+
+        The last batch is completed with the epoch's first rows, so every batch is full and real. The stage's
+        first step is a call of its own, which shows the losses before any change.
+        """
+        order = rng.permutation(np.arange(len(self.x), dtype=np.int32))
+        batches = np.resize(order, (self.steps_per_epoch, self.batch_size))
+        shape = (min(STEPS_PER_CALL, len(batches)), self.batch_size)
+        ends = (end for end in range(int(first), len(batches), STEPS_PER_CALL) if end > done)
+        for start, end in itertools.pairwise([done, *ends, len(batches)]):
+            sums = ops.convert_to_numpy(self._run(self.columns, np.resize(batches[start:end], shape), end - start))
+            yield end - start, dict(zip(self.names, (sums / (end - start)).tolist(), strict=True))
+
+    def _augment(self, x: Tensor) -> Tensor:
+        for augmentation in self.stage.augment:
+            x = augmentation.apply(x, self.seed)
+        return x
+
+    def _step(self, whole: dict[str, Tensor], indices: Tensor) -> Tensor:
+        resident = "x" in whole
+        rows = functools.partial(ops.take, whole["x"], axis=0) if resident else functools.partial(backend.fetch, self.x)
+        columns = {name: ops.take(column, indices, axis=0) for name, column in whole.items() if name != "x"}
+        x = rows(indices)
+        batch = Batch(x, self._augment(x), columns, self.seed, rows, self._augment)
+        values: dict[str, Tensor] = {}
+        for name, updater in self.updaters.items():
+            if self.stage.updates[name].fresh_codes:
+                batch.encoded = None
+            for key, value in updater.step(batch).items():
+                values[f"{name}.{key}" if key in values else key] = value
+        self.names = list(values)
+        return ops.stack(list(values.values())) if values else ops.zeros((0,))
+
+    def _measure(self, training: Tensor, validation: Tensor) -> dict[str, Tensor]:
+        measured = (updater.measure(training, validation) for updater in self.updaters.values())
+        return {name: value for values in measured for name, value in values.items()}
