@@ -15,13 +15,17 @@ from typing import Any
 import numpy as np
 
 
-def dcluster(*arguments: object, **environment: str) -> float:
+def command(*arguments: object) -> list[str]:
+    """Return a command line of dcluster."""
+    return [sys.executable, "-m", "deepcluster_core", *map(str, arguments)]
+
+
+def dcluster(*arguments: object, cwd: Path | None = None, **environment: str) -> float:
     """Run the command, and return its seconds from start to exit."""
     started = time.perf_counter()
-    command = [sys.executable, "-m", "deepcluster_core", *map(str, arguments)]
-    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    done = subprocess.run(command(*arguments), cwd=cwd, env=os.environ | environment, capture_output=True, text=True)
     if done.returncode:
-        raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr[-2000:]}")
+        raise RuntimeError(f"{' '.join(done.args)} failed:\n{done.stderr[-2000:]}")
     return time.perf_counter() - started
 
 
@@ -31,11 +35,13 @@ def run(recipe: str, out: Path, *arguments: object, settings: Iterable[str] = ()
     return json.loads((out / "metrics.json").read_text()) | {"wall": wall}
 
 
-def epoch_seconds(out: Path, stage: str) -> float:
+def epoch_seconds(out: Path, stage: str, repeat: int = 1) -> float:
     """Return the median time of a stage's epochs after the first, which includes compilation."""
     with (out / "history.csv").open() as file:
-        ends = [float(line["seconds"]) for line in csv.DictReader(file) if line["stage"] == stage]
-    return statistics.median(end - start for start, end in pairwise(ends))
+        lines = [
+            line for line in csv.DictReader(file) if (line["stage"], int(line.get("repeat", 1))) == (stage, repeat)
+        ]
+    return statistics.median(float(end["seconds"]) - float(start["seconds"]) for start, end in pairwise(lines))
 
 
 def spread(values: Iterable[float], scale: float = 1, digits: int = 2) -> str:
@@ -52,7 +58,22 @@ def save_mnist(folder: Path) -> Path:
     return folder / "mnist.npy"
 
 
-def peer(python: str, name: str, rows: Path) -> dict[str, Any]:
+def save_blobs(path: Path, rows: int, columns: int, units: bool = False) -> np.ndarray:
+    """Write float32 rows of 8 Gaussians, a part at a time, and return each row's. `units` scales the columns apart."""
+    rng = np.random.default_rng(0)
+    groups, centres = rng.integers(8, size=rows, dtype=np.int8), rng.normal(0, 8 / columns**0.5, (8, columns))
+    x = np.lib.format.open_memmap(path, "w+", np.float32, (rows, columns))
+    for start in range(0, rows, 10_000):
+        means = centres[groups[start : start + 10_000]]
+        x[start : start + 10_000] = (means + rng.standard_normal(means.shape)) * np.geomspace(
+            1, 1e4 if units else 1, columns
+        )
+    x.flush()
+    return groups
+
+
+def peer(python: str, name: str, rows: Path, **environment: str) -> dict[str, Any]:
     """Run a function of `peers.py`, in an interpreter that has the peers installed."""
-    command = [python, str(Path(__file__).with_name("peers.py")), name, str(rows)]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()[-1])
+    arguments = [python, str(Path(__file__).with_name("peers.py")), name, str(rows)]
+    done = subprocess.run(arguments, env=os.environ | environment, stdout=subprocess.PIPE, text=True, check=True)
+    return json.loads(done.stdout.splitlines()[-1])

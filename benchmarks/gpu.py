@@ -1,15 +1,18 @@
 """Check that dcluster trains correctly on this machine's GPU, and time it. Exits with 1 if a check fails.
 
-It needs only dcluster and a backend with CUDA. The MNIST part is skipped if the data cannot be had.
+It needs only dcluster and a backend with CUDA. The MNIST part is skipped if the data cannot be had,
+and the comparison with ClustPy if that is not installed.
 """
 
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
-from common import dcluster, epoch_seconds, run
+from common import dcluster, epoch_seconds, peer, run, save_mnist
+from speed import PLAIN, ROWS
 
 ON_THE_CPU = {"CUDA_VISIBLE_DEVICES": "", "JAX_PLATFORMS": "cpu"}
 
@@ -52,6 +55,16 @@ def main(folder: Path) -> bool:
     ]
     for name, stage in ("dac", "pretrain"), ("dac", "cluster"), ("dbn", "pretrain.layer1"), ("dbn", "finetune"):
         print(f"     {name}_mnist, {stage}: {epoch_seconds(folder / name, stage):.3f} s per epoch")
+    best = run("contrastive_best_mnist", folder / "best")
+    voted = run("dac_ensemble_mnist", folder / "ensemble", "--jobs", 10)
+    verdicts += [
+        check(f"contrastive_best_mnist: {best['accuracy']:.2%} in {best['wall']:.0f} s", best["accuracy"] >= 0.985),
+        check(f"dac_ensemble_mnist: {voted['accuracy']:.2%} in {voted['wall']:.0f} s", voted["accuracy"] >= 0.94),
+    ]
+    run("dac_mnist", folder / "plain", "--data", rows := save_mnist(folder), settings=[*PLAIN, "precision=float32"])
+    print(f"     autoencoder, rows/s: ours {ROWS / epoch_seconds(folder / 'plain', 'pretrain'):,.0f}")
+    if find_spec("clustpy"):
+        print(f"     autoencoder, rows/s: ClustPy {ROWS / peer(sys.executable, 'autoencoder', rows)['epoch']:,.0f}")
     return all(verdicts)
 
 

@@ -22,6 +22,15 @@ def per_epoch(train: Callable[[int], Any]) -> tuple[float, float]:
     return epoch, max(0.0, seconds[1] - epoch)
 
 
+def autoencoder(x: np.ndarray) -> dict[str, float]:
+    """Time an epoch of ClustPy's autoencoder, on a GPU if there is one."""
+    from clustpy.deep import detect_device
+    from clustpy.deep.neural_networks import FeedforwardAutoencoder
+
+    network = FeedforwardAutoencoder([784, 500, 500, 2000, 10]).to(detect_device())
+    return {"epoch": per_epoch(lambda n: network.fit(n_epochs=n, data=x, batch_size=256))[0]}
+
+
 def clustpy(x: np.ndarray) -> dict[str, float]:
     """Time both phases of DEC with its defaults, and scale them to its default numbers of epochs."""
     from clustpy.deep import DEC
@@ -73,6 +82,6 @@ def dec_clusters(features: Any) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    functions = clustpy, scikit_learn, learnergy, umap_clusters, dec_clusters
+    functions = autoencoder, clustpy, scikit_learn, learnergy, umap_clusters, dec_clusters
     chosen = {function.__name__: function for function in functions}[sys.argv[1]]
     print(json.dumps(chosen(np.load(sys.argv[2]))))

@@ -1,26 +1,51 @@
 """Our training beside the peers', on MNIST. Run it on an idle machine, with the `benchmark` extra installed."""
 
 import argparse
+import os
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import epoch_seconds, peer, run, save_mnist
 
 ROWS = 70_000
+TURNS = 2
+PLAIN = [
+    "preprocess=[]",
+    "model.decoder.output=linear",
+    "model.prior={use: gmm, start: kmeans, tries: 1}",
+    "stages={pretrain: {use: autoencoder, epochs: 4}, start: {init: [prior]}}",
+    "evaluate=[]",
+    "report=false",
+]
 
 
-def clustpy(folder: Path, python: str) -> None:
-    """Compare identical autoencoder training, and then the whole of dac_mnist with ClustPy's default DEC."""
-    theirs = peer(python, "clustpy", save_mnist(folder))
-    plain = ["stages.pretrain={use: autoencoder, epochs: 4}", "stages.cluster={init: [prior]}", "evaluate=[]"]
-    run("dac_mnist", folder / "plain", settings=[*plain, "precision=float32"])
-    epoch = epoch_seconds(folder / "plain", "pretrain")
-    print(f"Autoencoder rows/s: ours {ROWS / epoch:,.0f}, ClustPy {ROWS / theirs['pretraining']:,.0f}")
-    print("ClustPy's DEC, scaled from a few epochs:", {name: round(value, 2) for name, value in theirs.items()})
-    ours = run("dac_mnist", folder / "dac")
-    share = ours["wall"] / theirs["whole"]
-    print(f"dac_mnist: {ours['wall']:.0f} s, {share:.3f} of DEC's time, accuracy {ours['accuracy']:.2%}")
+def autoencoder(folder: Path, python: str) -> None:
+    """Compare identical training in turns: one run on all cores, then two at a time on half of them each."""
+    rows, half = save_mnist(folder), {"OMP_NUM_THREADS": str((os.cpu_count() or 2) // 2)}
+    for turn in range(TURNS):
+        run("dac_mnist", one := folder / f"one{turn}", "--data", rows, settings=[*PLAIN, "precision=float32"])
+        ours, theirs = ROWS / epoch_seconds(one, "pretrain"), ROWS / peer(python, "autoencoder", rows)["epoch"]
+        print(f"One run, rows/s: ours {ours:,.0f}, ClustPy {theirs:,.0f}: {ours / theirs:.2f} times", flush=True)
+        run(
+            "dac_mnist",
+            two := folder / f"two{turn}",
+            "--data",
+            rows,
+            settings=[*PLAIN, "precision=float32", "repeats=2"],
+        )
+        ours = sum(ROWS / epoch_seconds(two, "pretrain", repeat) for repeat in (1, 2))
+        with ThreadPoolExecutor() as pool:
+            theirs = sum(pool.map(lambda _: ROWS / peer(python, "autoencoder", rows, **half)["epoch"], range(2)))
+        print(f"Two runs, rows/s: ours {ours:,.0f}, ClustPy {theirs:,.0f}: {ours / theirs:.2f} times", flush=True)
+    run("dac_mnist", folder / "mixed", "--data", rows, settings=[*PLAIN, "precision=mixed"])
+    print(f"One run in mixed precision, rows/s: ours {ROWS / epoch_seconds(folder / 'mixed', 'pretrain'):,.0f}")
+
+
+def dec(folder: Path, python: str) -> None:
+    """Time ClustPy's default DEC, which the recipes' whole commands are compared with."""
+    print("ClustPy's DEC, scaled from a few epochs:", peer(python, "clustpy", save_mnist(folder)))
 
 
 def rbm(folder: Path, python: str) -> None:
@@ -42,8 +67,8 @@ def rbm(folder: Path, python: str) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("comparison", choices=["clustpy", "rbm"])
+    parser.add_argument("comparison", choices=["autoencoder", "dec", "rbm"])
     parser.add_argument("--peer-python", default=sys.executable, help="an interpreter that has the peers, if not this")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        {"clustpy": clustpy, "rbm": rbm}[options.comparison](Path(scratch), options.peer_python)
+        {"autoencoder": autoencoder, "dec": dec, "rbm": rbm}[options.comparison](Path(scratch), options.peer_python)

@@ -1,6 +1,5 @@
-# Neighbour contrast, then mutual information, with a wider network and a longer schedule than contrastive_mnist.yaml.
+# contrastive_mnist.yaml with a wider network, and a last stage in which it may overrule the neighbour graph.
 #   dcluster run recipes/contrastive_best_mnist.yaml
-# Distant neighbours come first, to draw a rare style towards its digit. Near ones then sharpen the borders.
 version: 1
 data: mnist
 clusters: 10
@@ -11,29 +10,23 @@ model:
 stages:
   pretrain:
     use: contrastive
-    graph: {use: nearest, count: 3}
-    epochs: 3
-    min_steps: 800
+    graph: &alike {use: nearest, count: 7, features: [upright, edges], components: 80, whitening: 0.5}
+    epochs: 2
+    min_steps: 500
     learning_rate: 4e-3
     augment: [&move {use: affine, rotation: 15, shear: 0.25, scale: 0.15, shift: 0.07}]
   cluster:
     init: [prior]
     judge: graph_cut
-    epochs: 8
-    min_steps: 800
+    epochs: 4
+    min_steps: 500
     augment: [*move]
     updates:
-      agree:
-        train: [encoder, prior]
-        losses: {mutual_information: {graph: {use: nearest, count: 30}}}
-        learning_rate: 3e-3
+      follow: {train: [encoder, prior], losses: {regroup: {graph: *alike}}, learning_rate: 3e-3}
   sharpen:
     judge: graph_cut
-    epochs: 24
+    epochs: 12
     min_steps: 800
     augment: [{use: affine, rotation: 18, shear: 0.3, scale: 0.2, shift: 0.09}]
     updates:
-      agree:
-        train: [encoder, prior]
-        losses: {mutual_information: {own: 0.4, graph: {use: nearest, count: 4}}}
-        learning_rate: 3e-3
+      follow: {train: [encoder, prior], losses: {regroup: {graph: *alike, leniency: 0.7}}, learning_rate: 3e-3}

@@ -1,14 +1,10 @@
-import os
-
 import pytest
 from hypothesis import settings
 
 from deepcluster_core.registry.catalogue import installed
-from deepcluster_core.training.startup import choose_backend, load_keras
-from helpers import CLUSTERING, blobs, run
+from deepcluster_core.training.startup import choose_backend
+from helpers import CLUSTERING, DEVICE, blobs, run
 
-os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
-load_keras()  # before any test imports Keras, so that the tests run on the backend that dcluster would choose
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -29,7 +25,7 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def exact_products():
     """Comparisons with float64 references need full float32 products, which are not a GPU's default."""
-    if load_keras() == "CPU" or choose_backend() != "jax":
+    if DEVICE == "CPU" or choose_backend() != "jax":
         yield
         return
     import jax

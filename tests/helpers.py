@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,8 +22,12 @@ from deepcluster_core.recipe.overrides import Override
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs.running import run_recipe
 from deepcluster_core.runs.workers import Workers
+from deepcluster_core.training.startup import load_keras
 
 ROOT = Path(__file__).parents[1]
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
+DEVICE = load_keras()  # before any test imports Keras, so that they run on the backend that dcluster would choose
+on_a_cpu = pytest.mark.skipif(DEVICE != "CPU", reason="only a CPU promises identical arithmetic")
 
 CLUSTERING = """\
 version: 1
@@ -103,6 +108,13 @@ def fit(*arguments):
     done = cli("fit", *arguments, "--out", out)
     assert done.exit_code == 0, done.output
     return Run(out, done.output)
+
+
+def wait_for(condition, seconds=200):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def table(path):

@@ -4,12 +4,10 @@ from scipy import sparse
 from sklearn.datasets import load_wine
 
 from deepcluster_core import InputError, RunError, load_run
-from deepcluster_core.training.startup import load_keras
-from helpers import CLUSTERING, ROOT, Run, blobs, cli, run
+from helpers import CLUSTERING, ROOT, Run, blobs, cli, on_a_cpu, run
 from plugins_for_tests import registry
 
 X, Y = blobs()
-on_a_cpu = pytest.mark.skipif(load_keras() != "CPU", reason="only a CPU promises identical arithmetic")
 
 
 def test_the_folder_holds_the_contract(finished):

@@ -1,7 +1,11 @@
 """Moving whole styles to the cluster that their neighbours are in."""
 
+from pydantic import Field
+
 from deepcluster_core import Batch, Columns, Loss, Model, Need, Spec, Survey, Tensor, hookimpl
 from deepcluster_plugins.neighbours import Graph, Nearest
+
+TINY = 1e-30
 
 
 class Regroup(Loss):
@@ -14,6 +18,8 @@ class Regroup(Loss):
 
     graph: Graph = Nearest(count=10)
     """Gives each row's neighbours, once, at the start of the stage."""
+    leniency: float = Field(default=0.0, ge=0, le=1)
+    """Above 0, the network may overrule the graph on rows that it is sure of. Use it once whole styles have moved."""
 
     def needs(self) -> list[Need]:
         """Assignments to correct."""
@@ -29,13 +35,12 @@ class Regroup(Loss):
         return {"regroup.near": near, "regroup.cluster": regrouped(assigned, near, survey.rng)}
 
     def values(self, model: Model, batch: Batch) -> Tensor:
-        """Return -log p of each row's new cluster."""
+        """For the probability p of each row's new cluster, return -log p, or (1 - p^leniency) / leniency."""
         from keras import ops
 
-        chosen = batch.columns["regroup.cluster"][:, None]
-        return -ops.log(
-            ops.take_along_axis(model.prior.probabilities(batch.codes(model)), chosen, axis=1)[:, 0] + 1e-30
-        )
+        probabilities = model.prior.probabilities(batch.codes(model))
+        p = ops.take_along_axis(probabilities, batch.columns["regroup.cluster"][:, None], axis=1)[:, 0] + TINY
+        return (1 - p**self.leniency) / self.leniency if self.leniency else -ops.log(p)
 
 
 @hookimpl
