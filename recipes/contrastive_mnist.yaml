@@ -1,4 +1,4 @@
-# Neighbour contrast, then mutual information: our own method, in its quick form, on all 70,000 MNIST digits.
+# Neighbour contrast, then regrouping: our own method, in its quick form, on all 70,000 MNIST digits.
 #   dcluster run recipes/contrastive_mnist.yaml
 # docs/methods.md describes it. default_images.yaml is the same, for any small images.
 version: 1
@@ -7,23 +7,23 @@ clusters: 10
 preprocess: [unit_range]
 model:
   encoder: {use: conv, filters: [16, 32, 64], batch_norm: true, hidden: [128], latent: 10}
-  prior: {use: centroids, softness: 5, tries: 4}
+  prior: {use: centroids, softness: 10, tries: 4}
 stages:
   pretrain:
     use: contrastive
     graph: {use: nearest, count: 3}
-    epochs: 3
-    min_steps: 800
+    epochs: 2
+    min_steps: 500
     learning_rate: 4e-3
     augment: [&move {use: affine, rotation: 15, shear: 0.25, scale: 0.15, shift: 0.07}]
   cluster:
     init: [prior]
     judge: graph_cut
-    epochs: 6
+    epochs: 4
     min_steps: 800
     augment: [*move]
     updates:
-      agree:
+      follow:
         train: [encoder, prior]
-        losses: {mutual_information: {own: 0.5, graph: {use: nearest, count: 3}}}
+        losses: {regroup: {graph: {use: nearest, count: 7, features: [upright, edges], components: 80, whitening: 0.5}}}
         learning_rate: 3e-3

@@ -38,6 +38,7 @@ METHODS = [
     "dac_contrastive",
     "contrastive",
     "contrastive_best",
+    "contrastive_mi",
     "gmm",
 ]
 

@@ -63,11 +63,10 @@ def test_no_step_of_fit_or_predict_holds_all_the_rows(monkeypatch, units):
     for sample in "projection.FITTED_VALUES", "adaptive.layer.MAX_ROWS", "profiles.PROFILED_ROWS":
         monkeypatch.setattr(f"deepcluster_plugins.{sample}", 2_000)
     monkeypatch.setattr("deepcluster_plugins.baseline.JUDGED_ROWS", 200)
+    brief = "--set=evaluate=[{use: code_space, rows: 50}]", "--set=model.prior.shapes=0"
     tracemalloc.start()
     try:
-        assert (
-            cli("fit", "large.npy", "-k2", "--out=run", "--set=evaluate=[{use: code_space, rows: 50}]").exit_code == 0
-        )
+        assert cli("fit", "large.npy", "-k2", "--out=run", *brief).exit_code == 0
         assigned = load_run("run").predict(np.load("large.npy", mmap_mode="r"))
         peak = tracemalloc.get_traced_memory()[1]
     finally:

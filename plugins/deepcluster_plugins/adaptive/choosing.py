@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
-from deepcluster_plugins.starts.graph import Graph, means_of, renumber
-from deepcluster_plugins.starts.partitions import by_graph, by_kmeans, neighbours_for
+from deepcluster_plugins.starts.graph import means_of, renumber
+from deepcluster_plugins.starts.partitions import by_kmeans, graph_for, lowest_cut
 
 if TYPE_CHECKING:
     from deepcluster_plugins.adaptive import Adaptive
@@ -32,10 +32,9 @@ def choose(
     """Return a whitening matrix, and the clusters."""
     groups = by_kmeans(codes, clusters, spec.tries, rng)
     mixture = _gaussians(codes, groups, spec.floor)
-    if spec.shapes and clusters > 1 and _continuous(codes):
-        distinct = np.unique(codes, axis=0)
-        graph = Graph(distinct, neighbours_for(len(distinct), clusters))
-        traced = by_graph(distinct, clusters, GRAPH_TRIES, rng)
+    if spec.shapes and clusters > 1 and _continuous(codes) and len(distinct := np.unique(codes, axis=0)) > clusters:
+        graph = graph_for(distinct, clusters)
+        traced = lowest_cut(graph, clusters, GRAPH_TRIES, rng)
         if graph.cuts(traced).sum() < spec.shapes * graph.cuts(renumber(mixture.predict(distinct))).sum():
             log.info("The clusters follow the neighbour graph, which separates the rows far better than Gaussians do.")
             return _traced(distinct, traced, places, rng)

@@ -1,5 +1,6 @@
 """Moving whole styles to the cluster that their neighbours are in."""
 
+import numpy as np
 from pydantic import Field
 
 from deepcluster_core import Batch, Columns, Loss, Model, Need, Spec, Survey, Tensor, hookimpl
@@ -26,13 +27,17 @@ class Regroup(Loss):
         return [Need("prior", why="corrects the assignments of the prior")]
 
     def refresh(self, survey: Survey) -> Columns:
-        """Regroup the rows as the prior now assigns them."""
+        """Regroup the rows as the prior now assigns them. A cluster that would lose half its first size stays."""
         from deepcluster_plugins.regrouping.moves import regrouped
 
-        if (near := survey.columns.get("regroup.near")) is None:
-            near = self.graph.neighbours(survey.x, survey.codes, survey.rng)
         assigned = survey.per_code(survey.model.prior.probabilities).argmax(axis=1)
-        return {"regroup.near": near, "regroup.cluster": regrouped(assigned, near, survey.rng)}
+        if survey.columns:
+            near, first, last = (survey.columns[f"regroup.{key}"] for key in ("near", "first", "cluster"))
+        else:
+            near, first, last = self.graph.neighbours(survey.x, survey.codes, survey.rng), assigned, assigned
+        moved = regrouped(assigned, near, survey.rng)
+        dwindling = 2 * np.bincount(moved, minlength=survey.clusters) < np.bincount(first, minlength=survey.clusters)
+        return {"regroup.near": near, "regroup.first": first, "regroup.cluster": np.where(dwindling[last], last, moved)}
 
     def values(self, model: Model, batch: Batch) -> Tensor:
         """For the probability p of each row's new cluster, return -log p, or (1 - p^leniency) / leniency."""

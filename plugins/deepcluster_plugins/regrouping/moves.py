@@ -37,15 +37,23 @@ def _spread(walk: sparse.csr_array, values: np.ndarray | sparse.csr_array, steps
 
 
 def _move_a_group(links: sparse.csr_array, homes: np.ndarray, cluster: int) -> None:
-    """Change the homes of that group of the cluster's pieces whose move saves the most links, if any does."""
-    own = np.flatnonzero(homes == cluster)
-    inside, to_clusters = links[own][:, own].toarray(), (links[own] @ indicator(homes)).toarray()
-    groups = _nested_groups(inside, volumes := to_clusters.sum(axis=1))
-    groups = groups[2 * groups @ volumes < volumes.sum()]  # or else two clusters could become one
-    saved = groups @ to_clusters - np.sum(groups @ inside * (1 - groups), axis=1, keepdims=True)
-    saved[:, cluster] = 0
-    if saved.max(initial=0) > 0:
-        group, target = np.unravel_index(saved.argmax(), saved.shape)
+    """Change the homes of that group of the cluster's pieces whose move lowers the normalised cut most, if any does.
+
+    The move has to save links too: the normalised cut alone would feed small clusters, and the links alone drain them.
+    """
+    own, members = np.flatnonzero(homes == cluster), indicator(homes)
+    among = members.T @ links @ members
+    inner, volume = among.diagonal(), among.sum(axis=1).clip(1)
+    inside, to_clusters = links[own][:, own].toarray(), (links[own] @ members).toarray()
+    groups = _nested_groups(inside, to_clusters.sum(axis=1))
+    groups = groups[2 * groups @ to_clusters.sum(axis=1) < volume[cluster]]
+    outward, within = groups @ to_clusters, np.sum(groups @ inside * groups, axis=1, keepdims=True)
+    size, to_home = outward.sum(axis=1, keepdims=True), outward[:, [cluster]]
+    left = (inner[cluster] - 2 * to_home + within) / (volume[cluster] - size) - inner[cluster] / volume[cluster]
+    joined = (inner + 2 * outward + within) / (volume + size) - inner / volume
+    gain = (left + joined) * (outward > to_home - within) * (np.arange(len(volume)) != cluster)
+    if gain.max(initial=0) > 0:
+        group, target = np.unravel_index(gain.argmax(), gain.shape)
         homes[own[groups[group] > 0]] = target
 
 

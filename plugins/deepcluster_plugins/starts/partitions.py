@@ -18,9 +18,9 @@ MAX_PIECES = 400
 PAUSES = (2, 1.3, 1.1, 1)  # merging stops at these multiples of K to straighten the borders that it judges
 
 
-def neighbours_for(rows: int, clusters: int) -> int:
-    """Return how many neighbours to link: fewer where clusters are small."""
-    return min(NEIGHBOURS, max(2, rows // (4 * clusters)), rows - 1)
+def graph_for(codes: np.ndarray, clusters: int) -> Graph:
+    """Return the graph of distinct codes, with fewer neighbours where clusters are small."""
+    return Graph(codes, min(NEIGHBOURS, max(2, len(codes) // (4 * clusters)), len(codes) - 1))
 
 
 def by_kmeans(codes: np.ndarray, clusters: int, tries: int, rng: np.random.Generator, steps: int = 300) -> np.ndarray:
@@ -31,11 +31,16 @@ def by_kmeans(codes: np.ndarray, clusters: int, tries: int, rng: np.random.Gener
 
 
 def by_graph(codes: np.ndarray, clusters: int, tries: int, rng: np.random.Generator) -> np.ndarray:
-    """Cut the codes into many pieces, merge those along the graph, and keep the best of the tries and their crosses."""
+    """Return the partition with the lowest cut of the codes' neighbour graph."""
     codes, copy_of = np.unique(codes, axis=0, return_inverse=True)  # copies would be each other's only neighbours
     if len(codes) <= clusters:
         return copy_of.ravel()
-    graph = Graph(codes, neighbours_for(len(codes), clusters))
+    return lowest_cut(graph_for(codes, clusters), clusters, tries, rng)[copy_of.ravel()]
+
+
+def lowest_cut(graph: Graph, clusters: int, tries: int, rng: np.random.Generator) -> np.ndarray:
+    """Cut the codes into many pieces, merge those along the graph, and keep the best of the tries and their crosses."""
+    codes = graph.codes
 
     def merged(groups: np.ndarray, count: int, toll: float = TOLL) -> np.ndarray:
         return graph.smooth(graph.merge(groups, count, toll), steps=15, keep=clusters)
@@ -52,4 +57,4 @@ def by_graph(codes: np.ndarray, clusters: int, tries: int, rng: np.random.Genera
     for other in partitions:  # each may have one border right that the best has wrong
         if (cells := renumber(best * clusters + other)).max() < MAX_PIECES:
             best = min(best, merged(cells, clusters), key=graph.cost)
-    return best[copy_of.ravel()]
+    return best
