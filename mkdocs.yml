@@ -14,6 +14,7 @@ nav:
   - Manual:
       - commands.md
       - data.md
+      - scale.md
       - recipes.md
       - methods.md
       - results.md

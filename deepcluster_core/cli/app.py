@@ -1,6 +1,8 @@
 """The verbs, and what they share: `--plugin`, `--debug`, messages and exit statuses."""
 
+import atexit
 import functools
+import gc
 import inspect
 from collections.abc import Callable
 from dataclasses import is_dataclass
@@ -41,6 +43,9 @@ Version = Annotated[bool, typer.Option("--version", callback=_print_version, hel
 @app.callback()
 def _before_the_verb(context: typer.Context, debug: Debug = False, version: Version = False) -> None:
     context.obj = debug
+    # Importing a backend makes millions of lasting objects. Searching them for garbage would cost each command 1.5 s.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _guarded(verb: Callable[..., None]) -> Callable[..., None]:
