@@ -1,6 +1,7 @@
 """The two ways in which a command fails, and the wording that errors share."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
 
@@ -18,6 +19,16 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if near := get_close_matches(word.lower(), known, n=1):
         return f"Did you mean '{near[0]}'?"
     return f"Choose from: {', '.join(known)}." if known else "There is nothing to choose from here."
+
+
+@contextlib.contextmanager
+def writing(where: object) -> Iterator[None]:
+    """Name the place in an error such as a full disk, which comes without one."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(where)
+        raise
 
 
 def describe(error: BaseException) -> str:

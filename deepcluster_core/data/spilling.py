@@ -6,12 +6,18 @@ import mmap
 import shutil
 import tempfile
 from collections.abc import Iterable
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from deepcluster_core.data.rows import Rows, chunks, form_of
+from deepcluster_core.errors import writing
 
-MEMORY_BYTES = 2**28
+MEMORY_BYTES = 2**29
+"""For all the collected arrays that are alive. Each may take half of what is left."""
+SMALL_BYTES = 2**20
+
+_in_memory: WeakValueDictionary[int, np.ndarray] = WeakValueDictionary()
 
 
 def collected(parts: Iterable[np.ndarray], rows: int) -> np.ndarray:
@@ -20,8 +26,10 @@ def collected(parts: Iterable[np.ndarray], rows: int) -> np.ndarray:
     if (first := next(parts, None)) is None:
         return np.empty(0)
     parts, filled = itertools.chain([first], parts), 0
-    if (size := rows * first[:1].nbytes) <= MEMORY_BYTES:
+    left = MEMORY_BYTES - sum(array.nbytes for array in list(_in_memory.values()))
+    if (size := rows * first[:1].nbytes) <= max(SMALL_BYTES, left // 2):
         result = np.empty((rows, *first.shape[1:]), first.dtype)
+        _in_memory[id(result)] = result
         for part in parts:
             result[filled : filled + len(part)] = part
             filled += len(part)
@@ -32,7 +40,7 @@ def collected(parts: Iterable[np.ndarray], rows: int) -> np.ndarray:
             f"These rows need {size / 1e9:,.1f} GB of temporary space, and {folder} has {free / 1e9:,.1f} GB. "
             "Free some, or set TMPDIR to a folder on a larger disk.",
         )
-    with tempfile.TemporaryFile() as file:
+    with writing(f"{folder}, the TMPDIR"), tempfile.TemporaryFile() as file:
         for part in parts:  # written and not assigned: on a full disk, assigning to a map kills the process
             file.write(np.ascontiguousarray(part, first.dtype).data)
             filled += len(part)

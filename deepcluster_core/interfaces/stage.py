@@ -1,5 +1,6 @@
 """Stages: the ones that a recipe spells out, and pretrainers, which expand into several."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -55,6 +56,10 @@ class Pretrainer(PartUser):
     @abstractmethod
     def stages(self, context: Context, x: Any) -> Iterator["Stage"]:
         """Yield stages, given the training rows. Each has run by the time the generator continues."""
+
+    def epochs_on(self, rows: int) -> int:
+        """Return the number of epochs that this many rows get."""
+        return max(self.epochs, math.ceil(self.min_steps / math.ceil(rows / self.batch_size)))
 
     def components(self) -> list[Spec]:
         """Return the entry and the components inside it."""

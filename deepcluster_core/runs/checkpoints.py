@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import time
 import zipfile
 from collections.abc import Callable, Iterator
@@ -15,9 +16,11 @@ from deepcluster_core.errors import InputError, describe
 from deepcluster_core.runs import files
 from deepcluster_core.training.snapshots import Snapshot
 
+log = logging.getLogger("deepcluster")
+
 SECONDS_APART = 10.0
 WORK_PER_SAVE = 50  # so that saving takes at most a fiftieth of the time
-SPARE_BYTES = 2**17  # for what a snapshot holds besides arrays
+SPARE_BYTES = 2**17  # for the arrays' headers and the facts
 
 
 @dataclass
@@ -39,7 +42,7 @@ class Checkpoints:
     def begin(self, piece: int, size: int) -> None:
         """Set aside the room for a piece's result, so that a disk that fills up meanwhile cannot lose it."""
         if self.folder:
-            files.partial_of(self._path(piece, "finished")).write_bytes(bytes(size + SPARE_BYTES))
+            files.reserve(self._path(piece, "finished"), size + SPARE_BYTES)
         self._due = time.perf_counter() + SECONDS_APART
 
     def offer(self, piece: int, snapshot: Callable[[], Snapshot]) -> None:
@@ -65,10 +68,16 @@ def checkpoints_of(checkpoint: Path | None, repeat: int) -> Iterator[Checkpoints
     if checkpoint is None:
         yield Checkpoints()
         return
-    from filelock import FileLock
+    from filelock import FileLock, Timeout
 
     (folder := checkpoint / f"repeat{repeat}").mkdir(exist_ok=True)
-    with FileLock(folder / "lock"):
+    lock = FileLock(folder / ".lock")
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        log.warning(f"Waiting for a worker of an earlier command, which is still training repeat {repeat}.")
+        held = lock.acquire()
+    with held:
         yield Checkpoints(folder)
 
 

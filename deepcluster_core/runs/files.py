@@ -1,23 +1,16 @@
 """Output folders, and files that are either whole or absent."""
 
 import contextlib
-import csv
 import itertools
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import numpy as np
 
-from deepcluster_core.data.labels import as_text
-from deepcluster_core.data.rows import chunks
-from deepcluster_core.errors import InputError
-
-FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
+from deepcluster_core.errors import InputError, writing
 
 
 def check_unused(folder: Path | None) -> None:
@@ -52,15 +45,22 @@ def partial_of(path: Path) -> Path:
     return path.with_name(f".{path.name}.partial")
 
 
+def reserve(path: Path, size: int) -> None:
+    """Take up room on the disk, in the partial file that `whole` will give."""
+    with writing(path):
+        partial_of(path).write_bytes(bytes(size))
+
+
 @contextlib.contextmanager
 def whole(path: Path) -> Iterator[Path]:
     """Give a path to write to. The file gets its real name only once all of it is on the disk."""
     partial = partial_of(path)
     try:
-        yield partial
-        with partial.open("r+b") as file:
-            os.fsync(file.fileno())
-        partial.replace(path)
+        with writing(path):
+            yield partial
+            with partial.open("r+b") as file:
+                os.fsync(file.fileno())
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -72,40 +72,7 @@ def whole_file(path: Path) -> Iterator[TextIO]:
         yield file
 
 
-def write_rows(file: TextIO, rows: Iterable[Iterable[Any]]) -> None:
-    """Write CSV in which a spreadsheet finds no formula."""
-    csv.writer(file, lineterminator="\n").writerows(map(_defused, row) for row in rows)
-
-
-def write_records(path: Path, records: Sequence[Mapping[str, Any]]) -> None:
-    """Write a table with a column for every key that any record has."""
-    columns = list(dict.fromkeys(key for record in records for key in record))
-    with whole_file(path) as file:
-        write_rows(file, [columns, *([record.get(column) for column in columns] for record in records)])
-
-
-def write_assignments(
-    file: TextIO,
-    ids: Sequence[str] | None,
-    probabilities: np.ndarray,
-    classes: list[Any] | None,
-    split: np.ndarray | None = None,
-) -> None:
-    """Write a line per row: its cluster, or else its class and split."""
-    names = [as_text(one) for one in classes or ()]
-    write_rows(file, [["id", "label", "confidence", "split"] if classes else ["id", "cluster", "confidence"]])
-    for rows in chunks(probabilities):
-        assigned = probabilities[rows].argmax(axis=1).tolist()
-        columns: list[Iterable[Any]] = [
-            range(len(probabilities))[rows] if ids is None else map(_defused, ids[rows]),
-            [_defused(names[number]) for number in assigned] if classes else assigned,
-            probabilities[rows].max(axis=1).astype(float).round(6).tolist(),
-        ]
-        if classes:
-            columns.append([""] * len(assigned) if split is None else split[rows].tolist())
-        csv.writer(file, lineterminator="\n").writerows(zip(*columns, strict=True))
-
-
-def _defused(cell: Any) -> Any:
-    risky = isinstance(cell, str) and FORMULA.match(cell) and not NEGATIVE_NUMBER.fullmatch(cell)
-    return f"'{cell}" if risky else cell
+def save_array(path: Path, array: np.ndarray) -> None:
+    """Write a `.npy` file that is `whole`."""
+    with whole(path) as partial, partial.open("wb") as file:
+        np.save(file, array)

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("deepcluster")
 
+LINE_BYTES = 512  # of the history
+
 Watch = Callable[[Position], None]
 Work = Callable[[Snapshot | None, Offer], Facts]
 
@@ -136,7 +138,8 @@ class Fitting:
         def offer(snapshot: Callable[[], Snapshot]) -> None:
             self.checkpoints.offer(piece, lambda: snapshot() | {"history": history[first_line:]})
 
-        self.checkpoints.begin(piece, sum(4 * math.prod(variable.shape) for variable in variables))
+        size = sum(4 * math.prod(variable.shape) for variable in variables)
+        self.checkpoints.begin(piece, size + LINE_BYTES * stage.schedule.epochs_on(len(self.data.x)))
         facts = work(saved or None, offer)
         facts = {"seconds": round(time.perf_counter() - started + saved.get("seconds", 0), 2), **facts}
         generators = {part: rng.bit_generator.state for part, rng in model.generators.items()}

@@ -25,20 +25,23 @@ class Trial:
         tried = []
         for _ in range(starts):
             fit()
-            tried.append(self._cost(self.codes))
+            tried.append(self._cost(self._assigned(self.codes)))
             if tried[-1] == min(tried):
                 best = self.network.get_weights()
         self.network.set_weights(best)
         return {"costs": tried}
 
     def undoing_a_collapse(self, train: Callable[[], Facts]) -> Facts:
-        """Train, and put the weights back if the judge finds a collapse."""
-        weights, before = self.network.get_weights(), self._cost(self.codes)
+        """Train, and put the weights back if the judge finds a collapse, or only one cluster is left."""
+        weights, before = self.network.get_weights(), self._cost(first := self._assigned(self.codes))
         facts = train()
-        after = self._cost(self.network.encode(self.x))
-        if undone := bool(self.judge.collapsed(before, after)):
+        after = self._cost(assigned := self._assigned(self.network.encode(self.x)))
+        if undone := bool(self.judge.collapsed(before, after) or np.ptp(assigned) == 0 < np.ptp(first)):
             self.network.set_weights(weights)
         return facts | {"costs": [before, after], "undone": undone}
 
-    def _cost(self, codes: np.ndarray) -> float:
-        return float(self.costs(self.network.probabilities(codes).argmax(axis=1)))
+    def _assigned(self, codes: np.ndarray) -> np.ndarray:
+        return self.network.probabilities(codes).argmax(axis=1)
+
+    def _cost(self, assigned: np.ndarray) -> float:
+        return float(self.costs(assigned))

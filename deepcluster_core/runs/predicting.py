@@ -6,10 +6,10 @@ from pathlib import Path
 from deepcluster_core.errors import InputError
 from deepcluster_core.recipe.overrides import Override
 from deepcluster_core.registry.catalogue import installed
-from deepcluster_core.runs import files
 from deepcluster_core.runs.defaults import source_for
 from deepcluster_core.runs.preparing import load
 from deepcluster_core.runs.saving import load_predictor
+from deepcluster_core.runs.sheets import write_assignments
 
 
 def predict_file(run: Path, data: str, out: Path, overrides: Sequence[Override] = ()) -> int:
@@ -27,6 +27,5 @@ def predict_file(run: Path, data: str, out: Path, overrides: Sequence[Override] 
         raise InputError(f"--id {named['data.id']}: {data} has no such column besides the run's features.")
     probabilities = predictor.predict_proba(dataset.x)
     out.parent.mkdir(parents=True, exist_ok=True)
-    with files.whole_file(out) as file:
-        files.write_assignments(file, dataset.ids, probabilities, predictor.classes)
+    write_assignments(out, dataset.ids, probabilities, predictor.classes)
     return len(probabilities)

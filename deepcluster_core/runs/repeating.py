@@ -100,8 +100,8 @@ class Training:
     def _in_workers(self, watch: Watch, workers: Workers, checkpoint: Path | None) -> None:
         data, checkpoint = self.data, checkpoint and checkpoint.resolve()
         if checkpoint and (workers.client or workers.count(len(self.records), DEFAULT_JOBS) > 1):
-            with files.whole(checkpoint / ROWS_FILE) as partial, partial.open("wb") as file:
-                np.save(file, data.x)
+            if not (checkpoint / ROWS_FILE).exists():
+                files.save_array(checkpoint / ROWS_FILE, data.x)
             data = replace(data, x=data.x[:0].copy())
         shared = self.registry, self.recipe, data, self.predictor, checkpoint, watch
         tasks = [

@@ -10,8 +10,6 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from deepcluster_core.errors import describe
 from deepcluster_core.interfaces.evaluator import Outcome
 from deepcluster_core.interfaces.section import Section
@@ -26,6 +24,7 @@ from deepcluster_core.runs.repeating import Trained, Training
 from deepcluster_core.runs.resuming import RunFolder, offering_to_resume
 from deepcluster_core.runs.saving import save_model
 from deepcluster_core.runs.scoring import scalars, scores_of, usage
+from deepcluster_core.runs.sheets import write_assignments, write_records
 from deepcluster_core.runs.warnings import noted_warnings
 from deepcluster_core.runs.workers import Workers
 from deepcluster_core.training.startup import choose_backend, load_keras
@@ -68,16 +67,17 @@ def run_recipe(
             folder.check_unchanged(recipe, dataset, registry)
             if folder.finished:
                 log.info(f"The run in {folder.path} has finished already.")
+                folder.tidy()
                 return Finished(folder.path, folder.metrics())
         training = Training(recipe, dataset, registry)
-        folder.create(name, recipe, dataset)
+        checkpoints = folder.create(name, recipe, dataset)
         with offering_to_resume(folder.path):
             write_recipe(folder.path, recipe)
             try:
-                trained = training.run(watch, workers, folder.checkpoint)
+                trained = training.run(watch, workers, checkpoints)
             except BaseException:
                 with contextlib.suppress(OSError):  # the first error says more
-                    files.write_records(folder.path / "history.csv", training.history)
+                    write_records(folder.path / "history.csv", training.history)
                 raise
             finished = finish_folder(folder.path, trained, registry, started, warnings)
         folder.tidy()
@@ -93,9 +93,9 @@ def write_recipe(folder: Path, recipe: Recipe) -> None:
 def finish_folder(folder: Path, trained: Trained, registry: Registry, started: float, warnings: list[str]) -> Finished:
     """Save the model, evaluate it, and write the results."""
     recipe, outcome, dataset = trained.recipe, trained.outcome, trained.dataset
-    files.write_records(folder / "history.csv", trained.history)
+    write_records(folder / "history.csv", trained.history)
     save_model(trained.predictor, folder, registry, trained.earlier)
-    np.save(folder / "embeddings.npy", outcome.codes)
+    files.save_array(folder / "embeddings.npy", outcome.codes)
     scores, counts = scores_of(recipe, outcome), usage(outcome)
     sections, figures = _illustrate(recipe, replace(outcome, dataset=dataset), folder / "figures")
     sections += trained.sections
@@ -120,11 +120,15 @@ def finish_folder(folder: Path, trained: Trained, registry: Registry, started: f
         title = Path(getattr(recipe.data, "path", None) or getattr(recipe.data, "name", folder.name)).name
         with files.whole_file(folder / "report.html") as file:
             file.write(render(title, metrics, classes, sections, figures, trained.history, dump(plain(recipe))))
-    # Both are written before either gets its name: only a finished run has them.
-    with files.whole_file(folder / "metrics.json") as last, files.whole_file(folder / "assignments.csv") as file:
-        json.dump(metrics, last, indent=2, default=lambda array: array.tolist())
-        last.flush()
-        files.write_assignments(file, dataset.ids, outcome.probabilities, classes, outcome.split)
+    try:
+        with files.whole_file(folder / "metrics.json") as last:
+            json.dump(metrics, last, indent=2, default=lambda array: array.tolist())
+            last.flush()
+            write_assignments(folder / "assignments.csv", dataset.ids, outcome.probabilities, classes, outcome.split)
+    except BaseException:  # only a finished run has either
+        if not (folder / "metrics.json").exists():
+            (folder / "assignments.csv").unlink(missing_ok=True)
+        raise
     return Finished(folder, metrics)
 
 
@@ -136,7 +140,8 @@ def _illustrate(recipe: Recipe, outcome: Outcome, folder: Path) -> tuple[list[Se
         own = replace(outcome, model=outcome.model.choosing(evaluator.using))
         try:
             for name, figure in evaluator.figures(own):
-                figure.savefig(path := folder / f"{name}.png")
+                with files.whole(path := folder / f"{name}.png") as partial:
+                    figure.savefig(partial, format="png")
                 figures.append(path)
             sections += evaluator.sections(own)
         except OSError:

@@ -15,9 +15,11 @@ from deepcluster_core.recipe.schema import Recipe
 from deepcluster_core.recipe.variants import Variant
 from deepcluster_core.registry.catalogue import Registry, installed
 from deepcluster_core.runs import files
+from deepcluster_core.runs.identity import Identity, changes, data_identity, identity_of, refuse
 from deepcluster_core.runs.preparing import adapted, check_ready, load, prepare
-from deepcluster_core.runs.resuming import check_resumable, differences, offering_to_resume, refuse_changes, settings_of
+from deepcluster_core.runs.resuming import check_resumable, locked, offering_to_resume
 from deepcluster_core.runs.running import run_recipe
+from deepcluster_core.runs.sheets import write_records
 from deepcluster_core.runs.workers import Workers
 
 log = logging.getLogger("deepcluster")
@@ -45,40 +47,51 @@ def run_sweep(
     if both := {o.key for o in shared} & {o.key for variant in variants for o in variant}:
         raise InputError(f"The sweep varies {', '.join(sorted(both))}, so the command line cannot also fix it.")
     recipes = [load_recipe(reference, installed(), data, [*shared, *variant]) for variant in variants]
-    settings = {f"run-{number:03}": settings_of(recipe) for number, recipe in enumerate(recipes, 1)}
+    identities = _identities(recipes)
     if earlier:
-        refuse_changes(earlier, list(differences(json.loads((earlier / SETTINGS_FILE).read_bytes()), settings)))
-    _check_data(recipes)
+        refuse(earlier, _changes(json.loads((earlier / SETTINGS_FILE).read_bytes()), identities))
     folder = earlier or files.create_folder(out, f"{Path(reference).stem}-sweep")
-    with files.whole_file(folder / SETTINGS_FILE) as file:
-        json.dump(settings, file, indent=2)
     keys = dict.fromkeys(override.key for variant in variants for override in variant)
     lines: list[Line] = [
         {"run": name, "status": "unfinished", **keys, **{o.key: _cell(o.value) for o in variant}}
-        for name, variant in zip(settings, variants, strict=True)
+        for name, variant in zip(identities, variants, strict=True)
     ]
-    files.write_records(folder / "sweep.csv", lines)
-    log.info(f"Sweeping {len(lines)} run(s) into {folder}")
     tasks = [
         functools.partial(_attempt, installed(), recipe, folder.resolve() / name)
-        for name, recipe in zip(settings, recipes, strict=True)
+        for name, recipe in zip(identities, recipes, strict=True)
     ]
-    with offering_to_resume(folder), contextlib.closing(workers.run(tasks, folder.resolve(), default=1)) as results:
-        for done, (index, result) in enumerate(results, 1):
-            (line := lines[index]).update(result)
-            files.write_records(folder / "sweep.csv", lines)
-            log.info(f"[{done}/{len(lines)}] {line['run']} {line['status']} {line.get('error', '')}".rstrip())
+    with locked(folder), offering_to_resume(folder):
+        with files.whole_file(folder / SETTINGS_FILE) as file:
+            json.dump(identities, file, indent=2)
+        write_records(folder / "sweep.csv", lines)
+        log.info(f"Sweeping into {folder}")
+        with contextlib.closing(workers.run(tasks, folder.resolve(), default=1)) as results:
+            for done, (index, result) in enumerate(results, 1):
+                (line := lines[index]).update(result)
+                write_records(folder / "sweep.csv", lines)
+                log.info(f"[{done}/{len(lines)}] {line['run']} {line['status']} {line.get('error', '')}".rstrip())
     return folder, lines
 
 
-def _check_data(recipes: Sequence[Recipe]) -> None:
-    """Data that no run could use is one error now, not a table of failures."""
-    for number, recipe in enumerate(recipes, 1):
-        with contextlib.suppress(*[InputError] * (number < len(recipes))):
+def _identities(recipes: Sequence[Recipe]) -> dict[str, Identity]:
+    """Read each source once. Data that no run could use is one error now, not a table of failures."""
+    data: dict[str, dict[str, Any]] = {}
+    usable = False
+    for recipe in recipes:
+        with contextlib.suppress(*[InputError] * (usable or recipe is not recipes[-1])):
+            if usable and repr(recipe.data) in data:
+                continue
             check_ready(recipe)
-            dataset = load(recipe.data)
-            prepare(adapted(recipe, dataset, installed()), dataset)
-            return
+            data[repr(recipe.data)] = data_identity(dataset := load(recipe.data))
+            usable = usable or bool(prepare(adapted(recipe, dataset, installed()), dataset))
+    return {f"run-{at:03}": identity_of(one, data.get(repr(one.data), {})) for at, one in enumerate(recipes, 1)}
+
+
+def _changes(before: dict[str, Identity], now: dict[str, Identity]) -> list[str]:
+    if len(before) != len(now):
+        return [f"it had {len(before)} runs, and has {len(now)}"]
+    first = {change: name for name in reversed(now) for change in changes(before[name], now[name])}
+    return sorted(f"{name}: {change}" for change, name in first.items())
 
 
 def _attempt(registry: Registry, recipe: Recipe, folder: Path) -> Line:

@@ -9,6 +9,7 @@ import platform
 import shutil
 import signal
 import subprocess
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -24,6 +25,8 @@ log = logging.getLogger("deepcluster")
 
 T = TypeVar("T")
 CONNECT_SECONDS = 10
+LOST_HERE = "A worker process died. The system may have run out of memory: try fewer --jobs."
+LOST_ON_A_CLUSTER = "The cluster lost the work: its scheduler has stopped, or every worker that tried a task died."
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Workers:
         jobs = self.count(len(tasks), default)
         log.info(f"{len(tasks)} to train, " + ("on the cluster" if self.client else f"{jobs} at a time"))
         where: dict[str, Any] = {"n_jobs": jobs, "initializer": _settle, "initargs": (os.getpid(), _cards())}
+        where["temp_folder"] = tempfile.gettempdir()  # for large arguments, which joblib would keep in memory
         if self.client or jobs == 1:
             where = {"backend": _dask_backend(self.client) if self.client else "sequential"}
         parallel = Parallel(**where, batch_size=1, pre_dispatch="all", return_as="generator_unordered")
@@ -55,8 +59,7 @@ class Workers:
             # As arguments, tasks would be sent ahead to one worker, and be lost with it.
             yield from parallel(delayed(functools.partial(_do, folder, *task))() for task in enumerate(tasks))
         except _lost_work(self.client) as error:
-            reason = describe(error) if self.client else "The system may have run out of memory: try fewer --jobs."
-            raise ChildProcessError(f"A worker was lost. {reason}") from error
+            raise ChildProcessError(LOST_ON_A_CLUSTER if self.client else LOST_HERE) from error
 
 
 @contextlib.contextmanager

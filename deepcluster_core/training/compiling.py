@@ -32,7 +32,7 @@ class CompiledStage:
             self.place({"x": x})
         self.batch_size = min(stage.schedule.batch_size, len(x))
         self.steps_per_epoch = math.ceil(len(x) / self.batch_size)
-        self.epochs = max(stage.schedule.epochs, math.ceil(stage.schedule.min_steps / self.steps_per_epoch))
+        self.epochs = stage.schedule.epochs_on(len(x))
         self.steps = self.epochs * self.steps_per_epoch
         self.seed = keras.random.SeedGenerator(context.seed())
         context = replace(context, steps=self.steps, steps_per_epoch=self.steps_per_epoch, fuse=backend.fuse)

@@ -3,9 +3,12 @@ import pytest
 from scipy import ndimage
 from sklearn.datasets import make_blobs
 
-from deepcluster_plugins.edges import Edges, Upright
+from deepcluster_plugins.edges import Edges
 from deepcluster_plugins.neighbours import Nearest
+from deepcluster_plugins.regrouping import Regroup
 from deepcluster_plugins.regrouping.moves import regrouped
+from deepcluster_plugins.upright import Upright
+from helpers import array, batch, context, survey
 
 
 def near(x):
@@ -25,6 +28,38 @@ def test_right_clusters_of_any_size_stay_and_stray_rows_return(sizes):
     x, y = make_blobs(sizes, centers=10 * np.eye(3), random_state=0)
     strays = np.where(np.arange(len(y)) % 40 == 0, (y + 1) % 3, y)
     assert np.array_equal(regrouped(strays, near(x), np.random.default_rng(0)), y)
+
+
+class Given:
+    """A prior whose probabilities are the codes."""
+
+    def probabilities(self, z):
+        return z
+
+
+MODEL = context(encoder=lambda x: x, prior=Given()).model
+
+
+@pytest.mark.parametrize(("leniency", "expected"), [(0, -np.log([0.64, 0.04])), (0.5, [0.4, 1.6]), (1, [0.36, 0.96])])
+def test_the_loss_is_its_formula(leniency, expected):
+    rows = batch([[0.64, 0.36], [0.96, 0.04]], **{"regroup.cluster": [0, 1]})
+    np.testing.assert_allclose(array(Regroup(leniency=leniency).values(MODEL, rows)), expected, rtol=1e-5)
+
+
+def test_a_cluster_that_its_neighbours_would_swallow_keeps_its_rows():
+    assigned = np.repeat([0, 1, 2], [60, 60, 2])
+    x = np.eye(3)[assigned] + np.random.default_rng(0).normal(0, 0.01, (122, 3))
+    columns = Regroup().refresh(survey(x, MODEL))
+    assert 2 not in regrouped(assigned, columns["regroup.near"], np.random.default_rng(0))
+    assert np.array_equal(columns["regroup.cluster"], assigned)
+
+
+def test_images_without_edges_are_linked_by_their_hue_or_at_least_without_an_error():
+    rng, hue = np.random.default_rng(0), np.arange(90) % 3
+    swatches = np.ones((90, 12, 16, 3)) * (np.eye(3)[hue] + 0.2 * rng.random((90, 3)))[:, None, None]
+    graph = Nearest(features=[Upright(), Edges()])
+    assert (hue[graph.neighbours(swatches, None, rng)] == hue[:, None]).all()
+    assert graph.neighbours(swatches[..., 0], None, rng).shape == (90, 5)
 
 
 def test_edges_fall_in_the_cells_and_the_direction_that_they_have():

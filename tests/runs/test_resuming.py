@@ -88,7 +88,7 @@ def test_a_run_goes_on_from_its_last_step_to_the_result_of_an_unbroken_one(tmp_p
 
 
 @on_a_cpu
-@pytest.mark.parametrize("full_at", ["2-finished", "weights.npz", "assignments.csv"])
+@pytest.mark.parametrize("full_at", ["2-finished", "weights.npz", "assignments.csv", "metrics.json"])
 def test_a_full_disk_loses_no_finished_stage(tmp_path, monkeypatch, finished, full_at):
     recipe, replace = write(tmp_path, CLUSTERING, X, Y), Path.replace
 
@@ -121,7 +121,7 @@ def test_a_finished_piece_needs_no_more_room_than_was_set_aside(tmp_path):
 def test_a_killed_ensemble_leaves_no_worker_and_resumes(tmp_path):
     command = ["run", write(tmp_path, CLUSTERING, X, Y), *QUICK, "-k5", "--repeats=3"]
     running = subprocess.Popen([sys.executable, "-m", "deepcluster_core", *command, "--jobs=2", "--out=broken"])
-    wait_for(lambda: list(Path("broken").glob("checkpoint/*/1-finished.npz")))
+    wait_for(lambda: list(Path("broken").glob("checkpoint/*/*/1-finished.npz")))
     workers = [child for child in psutil.Process(running.pid).children() if "LokyProcess" in " ".join(child.cmdline())]
     running.send_signal(signal.SIGKILL)
     assert running.wait() == -signal.SIGKILL and len(workers) == 2
@@ -139,7 +139,7 @@ def interrupted(tmp_path):
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file() and path.name != "lock"}
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file() and path.name != ".lock"}
 
 
 def test_resume_says_what_changed_and_touches_nothing(interrupted):
@@ -155,7 +155,7 @@ def test_resume_says_what_changed_and_touches_nothing(interrupted):
         refused = cli(*interrupted, "--resume", *options)
         assert refused.exit_code == 2 and expected in refused.stderr
     assert "add --resume" in cli(*interrupted).stderr and "needs --out" in cli(*interrupted[:-1], "--resume").stderr
-    with FileLock("run/checkpoint/lock"):
+    with FileLock("run/checkpoint/.lock"):
         assert "still running" in cli(*interrupted, "--resume").stderr
     assert contents("run") == before
 
@@ -189,6 +189,9 @@ def test_a_sweep_keeps_its_finished_runs(tmp_path, monkeypatch):
         patch.setattr(checkpoints.Checkpoints, "finish", interrupt_the_second)
         assert cli(*command, "--grid=seed=0,1").exit_code == 130
     first, lines = contents("s/run-001"), table("s/sweep.csv")
-    assert "run-002.seed was 1, and is 2" in cli(*command, "--grid=seed=0,2", "--resume").stderr
+    np.savez("other.npz", x=X[9:], y=Y[9:])
+    refused = cli(*command, "--grid=seed=0,1", "--data=other.npz", "--resume")
+    assert refused.exit_code == 2 and "231 now" in refused.stderr and table("s/sweep.csv") == lines
+    assert "run-002: seed was 1, and is 2" in cli(*command, "--grid=seed=0,2", "--resume").stderr
     assert cli(*command, "--grid=seed=0,1", "--resume").exit_code == 0 and contents("s/run-001") == first
     assert table("s/sweep.csv")[0] == lines[0] and table("s/sweep.csv")[1]["status"] == "done" != lines[1]["status"]

@@ -17,6 +17,7 @@ NEIGHBOURS = "stages.cluster.updates.autoencoder.losses.neighbour_contrast=1"
 
 def stream_everything(patch):
     patch.setattr(spilling, "MEMORY_BYTES", 0)
+    patch.setattr(spilling, "SMALL_BYTES", 0)
     patch.setattr(compiling, "RESIDENT_BYTES", 0)
 
 
@@ -24,9 +25,20 @@ def stream_everything(patch):
 def test_collected_parts_are_their_concatenation(sizes, spare, on_disk):
     parts = [np.random.default_rng(size).random((3, size)).T for size in sizes]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(spilling, "MEMORY_BYTES", 0 if on_disk else 2**20)
+        if on_disk:
+            stream_everything(patch)
         joined = collected(iter(parts), sum(sizes) + spare)
     assert np.array_equal(joined, np.concatenate(parts)) and isinstance(joined.base, mmap.mmap) == on_disk
+
+
+def test_many_arrays_share_one_budget_and_free_it(monkeypatch):
+    part = np.zeros((2**19, 1))
+    monkeypatch.setattr(spilling, "_in_memory", type(spilling._in_memory)())
+    monkeypatch.setattr(spilling, "MEMORY_BYTES", 4 * part.nbytes)
+    for _ in range(2):
+        alive = [collected([part], len(part)) for _ in range(5)]
+        assert [isinstance(one.base, mmap.mmap) for one in alive] == [False, False, False, True, True]
+        alive.clear()
 
 
 def test_too_little_temporary_space_is_reported_after_the_first_part(monkeypatch):

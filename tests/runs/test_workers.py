@@ -28,8 +28,12 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(tmp_path, cl
     [worker] = cluster.run(os.getpid).values()
 
     def kill_in_the_second_stage():
-        wait_for(lambda: list(tmp_path.glob("there/checkpoint/*/2-finished.npz")))
+        wait_for(lambda: list(tmp_path.glob("there/checkpoint/*/*/2-finished.npz")))
         os.kill(worker, signal.SIGKILL)
+        [kept] = tmp_path.glob("there/checkpoint/*/*/1-finished.npz")
+        written = kept.stat().st_mtime_ns
+        wait_for(kept.with_name("3-finished.npz").exists)
+        assert kept.stat().st_mtime_ns == written
 
     with ThreadPoolExecutor() as pool:
         killing = pool.submit(kill_in_the_second_stage)

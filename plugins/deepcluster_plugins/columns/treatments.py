@@ -29,7 +29,7 @@ def check_width(columns: int) -> None:
 def judge(name: str, column: pd.Series) -> tuple[Treatment, str]:
     """Return a column's treatment, and the reason if it is to be ignored."""
     values = cells.numbers(column)
-    # Fractions in every cell are no codes, however they are spelt, so their text need not be read.
+    # Numbers in every cell, and some with fractions, are no codes: their text need not be read.
     typed = pd.api.types.is_numeric_dtype(column) or bool(np.sum(values % 1) > 0)
     filled = ~np.isnan(values) if typed else cells.texts(column) != ""
     distinct = pd.unique(values[filled] if typed else (levels := cells.levels(column))[levels != ""])

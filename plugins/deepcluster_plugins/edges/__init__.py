@@ -1,4 +1,4 @@
-"""Transforms under which images of one shape come out alike, for finding neighbours."""
+"""Describing an image by where its edges lie, and which way they face."""
 
 from typing import Any
 
@@ -10,11 +10,13 @@ from deepcluster_plugins.layout import as_image
 from deepcluster_plugins.projection import unit_length
 
 BLUR = 0.6  # in pixels: without it, a slanted edge is a staircase
-MAX_SLANT = 1.5
 
 
 class Edges(Transform):
-    """Histograms of the gradient's direction on a grid. A stroke that moves or thickens hardly changes them."""
+    """Histograms of the gradient's direction on a grid. A stroke that moves or thickens hardly changes them.
+
+    A colour image also gets each cell's hue. Brightness alone does not show.
+    """
 
     name = "edges"
 
@@ -41,6 +43,9 @@ class Edges(Transform):
             away = np.abs(turn - direction)
             share = (1 - np.minimum(away, np.abs(self.directions - away))).clip(0)
             histograms.append(rows @ (strength * share).sum(axis=1) @ columns.T)
+        if channels > 1:
+            hues = (images - images.mean(axis=1, keepdims=True)).clip(0)
+            histograms += list(np.moveaxis(rows @ hues @ columns.T, 1, 0))
         return unit_length(np.sqrt(np.stack(histograms, axis=1)).reshape(len(x), -1))
 
     def _pooling(self, pixels: int) -> np.ndarray:
@@ -49,34 +54,6 @@ class Edges(Transform):
         return np.exp(-2 * np.square(offsets), dtype=np.float32)
 
 
-class Upright(Transform):
-    """Move each image's ink to the middle, and shear away its slant. Ink is what differs from the border's colour."""
-
-    name = "upright"
-
-    def fit(self, x: Rows, labels: np.ndarray | None) -> State:
-        """There is nothing to learn."""
-        return {}
-
-    def apply(self, x: Any, state: State) -> np.ndarray:
-        """Return the moved images. What comes in from outside repeats the edge."""
-        from scipy.ndimage import affine_transform
-
-        images = x.reshape(-1, *as_image(x.shape[1:]))
-        border = np.concatenate([images[:, 0], images[:, -1], images[:, :, 0], images[:, :, -1]], axis=1)
-        ink = np.abs(images - np.median(border, axis=1)[:, None, None]).sum(axis=3) + 1e-9
-        ink /= ink.sum(axis=(1, 2), keepdims=True)
-        middle = (np.array(ink.shape[1:]) - 1) / 2
-        places = np.indices(ink.shape[1:]).reshape(2, -1) - middle[:, None]
-        down, across, squares, products = np.vstack([places, places[0] * places]) @ ink.reshape(len(x), -1).T
-        slants = ((products - down * across) / (squares - down**2 + 1e-3)).clip(-MAX_SLANT, MAX_SLANT)
-        moved = np.empty(images.shape, np.float32)
-        for row, channel in np.ndindex(len(x), images.shape[3]):
-            matrix = np.array([[1, 0, down[row]], [slants[row], 1, across[row] - slants[row] * middle[0]]])
-            moved[row, ..., channel] = affine_transform(images[row, ..., channel], matrix, order=1, mode="nearest")
-        return moved.reshape(x.shape)
-
-
 @hookimpl
 def deepcluster_components() -> list[type[Spec]]:
-    return [Edges, Upright]
+    return [Edges]

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from deepcluster_core import Context, Tensor
+from deepcluster_core import Context, Tensor, chunks
 
 
 class IntervalLayer(keras.Layer):
@@ -42,7 +42,7 @@ class IntervalLayer(keras.Layer):
 
     def fit(self, codes: np.ndarray, labels: np.ndarray) -> None:
         """Place the cuts where they misclassify the fewest training rows."""
-        outputs = ops.convert_to_numpy(self(codes))
+        outputs = np.concatenate([ops.convert_to_numpy(self(codes[rows])) for rows in chunks(codes)])
         self.cuts.assign(best_cuts(outputs, labels, self.cuts.shape[0] + 1))
         self.spread.assign(max(np.std(outputs - labels * self.gap), self.gap / 20))
 

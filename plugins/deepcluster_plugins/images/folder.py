@@ -37,8 +37,11 @@ def read_folder(root: Path, shape: tuple[int, ...]) -> Dataset:
             elif paths[name].suffix.lower() in IMAGE_SUFFIXES:
                 damaged[name] = pixels
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
         x = collected(readable(pool.map(decode, paths.values())), len(paths))
+    finally:
+        pool.shutdown(cancel_futures=True)
     announce_skipped(damaged)
     if not ids:
         raise InputError(f"{root} holds no readable image or text. The image formats are {', '.join(FORMATS)}.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from deepcluster_core import Spec, Transform, chunks, collected, hookimpl
 from deepcluster_plugins.projection import Pca, fitted_rows, unit_length
@@ -38,6 +38,13 @@ class Nearest(Graph):
     """Divide each component by its spread to this power, so that fine differences count for more."""
     metric: Literal["cosine", "euclidean"] = "cosine"
     """'cosine' compares directions from the mean, which suits images and embeddings but not narrow tables."""
+
+    @field_validator("features")
+    @classmethod
+    def _need_no_labels(cls, features: list[Transform]) -> list[Transform]:
+        for transform in filter(lambda one: one.supervised, features):
+            raise ValueError(f"'{transform.name}' needs labels, and a graph gets none.")
+        return features
 
     def neighbours(self, x: np.ndarray, codes: Callable[[], np.ndarray], rng: np.random.Generator) -> np.ndarray:
         """Return the nearest, the nearest first."""

@@ -82,6 +82,8 @@ def principal_axes(rows: Rows, count: int, mean: np.ndarray | None = None) -> np
     count = min(count, *rows.shape)
     if mean is None:
         return randomized_svd(rows, count, random_state=0)[2].T.astype(np.float32)
+    if not abs(rows).sum():  # on which ARPACK fails
+        return np.eye(rows.shape[1], count, dtype=np.float32)
     solver = "arpack" if form_of(rows) == "sparse" else "auto"
     return (
         PCA(min(count, min(rows.shape) - 1), svd_solver=solver, random_state=0)

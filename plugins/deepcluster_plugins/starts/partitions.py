@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 from sklearn.cluster import KMeans
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from deepcluster_plugins.starts.graph import TOLL, Graph, renumber
 
@@ -16,6 +16,8 @@ NEIGHBOURS = 25
 PIECES_PER_CLUSTER = (4, 10)
 MAX_PIECES = 400
 PAUSES = (2, 1.3, 1.1, 1)  # merging stops at these multiples of K to straighten the borders that it judges
+
+_THREADS = ThreadpoolController()  # finding the libraries takes longer than a small k-means
 
 
 def graph_for(codes: np.ndarray, clusters: int) -> Graph:
@@ -25,7 +27,7 @@ def graph_for(codes: np.ndarray, clusters: int) -> Graph:
 
 def by_kmeans(codes: np.ndarray, clusters: int, tries: int, rng: np.random.Generator, steps: int = 300) -> np.ndarray:
     """Return the k-means partition with the lowest inertia."""
-    with threadpool_limits(1):  # threads add up in any order, and one seed must give one result
+    with _THREADS.limit(limits=1):  # threads add up in any order, and one seed must give one result
         kmeans = KMeans(clusters, n_init=tries, max_iter=steps, random_state=rng.integers(2**31))
         return renumber(kmeans.fit_predict(codes))
 

@@ -1,0 +1,70 @@
+"""What a run begins with, and what has changed since."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from deepcluster_core.data.dataset import Dataset
+from deepcluster_core.errors import InputError
+from deepcluster_core.recipe.schema import Recipe, plain
+
+FORMAT = 1
+MOST_CHANGES = 10
+Identity = dict[str, Any]
+
+
+def data_identity(dataset: Dataset) -> dict[str, Any]:
+    """Return the number of rows, and a hash of each of the things that they have."""
+    data = {"rows": dataset.x.shape[0], "values": dataset.fingerprint}
+    for name, column in ("labels", dataset.labels), ("ids", dataset.ids), ("test rows", dataset.test):
+        digest = hashlib.sha256()
+        for value in () if column is None else column:
+            digest.update(f"{value}\0".encode(errors="backslashreplace"))
+        data[name] = digest.hexdigest()
+    return data
+
+
+def identity_of(recipe: Recipe, data: dict[str, Any]) -> Identity:
+    """Return all that decides a run's result. The data's path is left out, as its content counts instead."""
+    settings = plain(recipe)
+    (settings["data"] or {}).pop("path", None)
+    earlier = {stage.start_from.run for stage in recipe.stages.values() if stage.start_from}
+    weights = (Path(run, "model", "weights.npz") for run in sorted(earlier))
+    starts = [hashlib.sha256(file.read_bytes()).hexdigest() for file in weights if file.is_file()]
+    return {"format": FORMAT, "recipe": settings, "data": data, "starts": starts}
+
+
+def changes(before: Identity, now: Identity) -> Iterator[str]:
+    """Word each difference."""
+    if before["format"] != FORMAT:
+        yield "a newer dcluster began it"
+        return
+    yield from _differences(before["recipe"], now["recipe"])
+    if changed := [key for key, value in now["data"].items() if before["data"].get(key) != value]:
+        counts = f" ({before['data'].get('rows', 0):,} rows then, and {now['data']['rows']:,} now)"
+        yield f"the data has other {', '.join(changed)}" + counts * ("rows" in changed)
+    if before["starts"] != now["starts"]:
+        yield "a run that 'start_from' names has other weights"
+
+
+def refuse(folder: Path, found: list[str]) -> None:
+    """Raise one error with the changes, if there are any."""
+    if found:
+        lines = [f"  {change}" for change in found[:MOST_CHANGES]] + ["  ..."] * (len(found) > MOST_CHANGES)
+        raise InputError("\n".join([f"Cannot resume {folder}:", *lines, "Undo that, or choose another --out."]))
+
+
+def _differences(before: Any, now: Any, key: str = "") -> Iterator[str]:
+    """The order of stages and updates counts too."""
+    if isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
+        before, now = dict(enumerate(before)), dict(enumerate(now))
+    if not (isinstance(before, Mapping) and isinstance(now, Mapping)):
+        if before != now:
+            yield f"{key} was {json.dumps(before):.80}, and is {json.dumps(now):.80}"
+        return
+    if before.keys() == now.keys() and list(before) != list(now):
+        yield f"{key} was in the order {', '.join(before)}"
+    for name in {**before, **now}:
+        yield from _differences(before.get(name), now.get(name), f"{key}.{name}".removeprefix("."))
