@@ -26,8 +26,8 @@ from deepcluster_core.runs.defaults import source_for
 from deepcluster_plugins.hungarian import best_match
 
 DATA = Path(os.environ.get("DCLUSTER_DATA", "."))
-MOST_ROWS_FOR_DEC = 2_000
-LARGE = {"mnist", "fashion_mnist"}
+MOST_ROWS = {"umap": 20_000, "dec": 2_000}
+SEEDS = range(5)
 
 
 def usps() -> tuple[np.ndarray, np.ndarray]:
@@ -66,11 +66,6 @@ SETS: dict[str, tuple[object, str | int | None] | Callable[[], Any]] = {
 METHODS = {"fit": "dcluster fit", "kmeans": "k-means", "umap": "UMAP + GMM", "dec": "ClustPy's DEC"}
 
 
-def seeds(name: str) -> range:
-    """The two sets that take minutes get fewer."""
-    return range(3 if name in LARGE else 5)
-
-
 def accuracy(labels: np.ndarray, assigned: Any) -> float:
     """Return the share that is right under the best match."""
     counts = contingency_matrix(labels, assigned)
@@ -92,8 +87,7 @@ def ours(name: str, out: Path) -> dict[str, Any]:
     x = np.load(out / name / "embeddings.npy") if pretrained else first.predictor_.preprocessed(dataset.x)
     again = {"recipe": first.recipe, "settings": {"preprocess": []} if pretrained else {}}
     others = [
-        DeepClusterer(**again, random_state=seed).fit_predict(x if pretrained else dataset.x)
-        for seed in seeds(name)[1:]
+        DeepClusterer(**again, random_state=seed).fit_predict(x if pretrained else dataset.x) for seed in SEEDS[1:]
     ]
     np.savez(out / f"{name}-features.npz", x=x.reshape(len(x), -1), y=labels.astype(str), clusters=count)
     return {"accuracy": [accuracy(labels, one) for one in (first.labels_, *others)], "seconds": seconds}
@@ -105,12 +99,12 @@ def theirs(method: str, name: str, out: Path, python: str) -> dict[str, Any] | N
         x, labels, count = features["x"], features["y"], int(features["clusters"])
     if method == "kmeans":
         started = time.perf_counter()
-        found = [KMeans(count, n_init=10 if x.size < 1e7 else 3, random_state=s).fit_predict(x) for s in seeds(name)]
+        found = [KMeans(count, n_init=10 if x.size < 1e7 else 3, random_state=s).fit_predict(x) for s in SEEDS]
         return {
             "accuracy": [accuracy(labels, one) for one in found],
             "seconds": (time.perf_counter() - started) / len(found),
         }
-    if method == "dec" and len(x) > MOST_ROWS_FOR_DEC:
+    if len(x) > MOST_ROWS[method]:
         return None
     done = peer(python, f"{method}_clusters", path)
     return {"accuracy": [accuracy(labels, done["assigned"])], "seconds": done["seconds"]}

@@ -9,7 +9,8 @@ import numpy as np
 from deepcluster_core import chunks, sample
 
 EXACT_ROWS = 10_000
-ROWS_PER_CELL = 50  # in the sample that places the cells
+SAMPLED_ROWS = 100_000
+ROWS_PER_CELL = 50  # of the sample, for placing the cells
 PROBED_CELLS = 12
 
 
@@ -28,8 +29,12 @@ def nearest(points: np.ndarray, count: int, rng: np.random.Generator) -> tuple[n
     index: Any = faiss.IndexFlatL2(size)
     if rows > EXACT_ROWS:
         index = faiss.IndexIVFFlat(index, size, 2 * math.isqrt(rows))
-        index.nprobe, index.cp.seed = PROBED_CELLS, int(rng.integers(2**31))
-        index.train(centred(sample(points, ROWS_PER_CELL * index.nlist, rng)))
+        index.nprobe, index.cp.seed, index.cp.max_points_per_centroid = (
+            PROBED_CELLS,
+            int(rng.integers(2**31)),
+            ROWS_PER_CELL,
+        )
+        index.train(centred(sample(points, max(SAMPLED_ROWS, ROWS_PER_CELL * index.nlist), rng)))
     for part in chunks(points):
         index.add(centred(points[part]))
     distances, indices = np.empty((rows, count), np.float32), np.empty((rows, count), np.int32)
