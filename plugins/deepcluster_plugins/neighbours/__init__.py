@@ -58,16 +58,19 @@ class Nearest(Graph):
         for transform in *self.features, Pca(components=self.components):
             steps.append((transform, state := transform.fit(some, None)))
             some = np.concatenate([transform.apply(some[rows], state) for rows in chunks(some)])
-        centre, spread = some.mean(axis=0), some.std(axis=0)
+        spread = some.std(axis=0)
         scale = spread.clip(1e-3 * spread.max() or 1) ** self.whitening
 
-        def placed(rows: np.ndarray) -> np.ndarray:
+        def reduced(rows: np.ndarray) -> np.ndarray:
             for transform, state in steps:
                 rows = transform.apply(rows, state)
-            rows = ((rows - centre) / scale).astype(np.float32)
-            return unit_length(rows) if self.metric == "cosine" else rows
+            return (rows / scale).astype(np.float32)
 
-        return collected((placed(x[rows]) for rows in chunks(x)), len(x))
+        points = collected((reduced(x[rows]) for rows in chunks(x)), len(x))
+        if self.metric == "euclidean":
+            return points
+        centre = points.mean(axis=0)
+        return collected((unit_length(points[rows] - centre) for rows in chunks(points)), len(x))
 
 
 @hookimpl
