@@ -23,6 +23,7 @@ NO_PRETRAINING = ("stages.pretrain=null",)
 FEW_LABELS = ("split.labelled=1000", "stages.finetune.patience=null")  # early stopping would read more labels
 SOFTMAX = ("model.head=softmax", "stages.cuts=null")
 ROWS = {
+    "dac_mnist": Row("dac_mnist", 5),
     "dac_digits": Row("dac_digits", 5),
     "dac_contrastive_mnist": Row("dac_contrastive_mnist", 1),
     "contrastive_mnist": Row("contrastive_mnist", 5),

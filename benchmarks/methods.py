@@ -1,7 +1,7 @@
 """The table of methods in docs/results.md, on MNIST. Runs that are already in --out are not repeated.
 
-The methods that pretrain as DAC does start from its repeats' pretrained weights, which gives the result of running
-them whole. Their time includes that pretraining.
+The methods that pretrain as DAC does, in mixed precision, start from those repeats' pretrained weights, which gives
+the result of running them whole. Their time includes that pretraining.
 """
 
 import argparse
@@ -23,7 +23,8 @@ class Method(NamedTuple):
 
 
 ENSEMBLE = "dac_ensemble_mnist"
-NO_ADVERSARY = ("stages.cluster.updates.autoencoder.losses.fool=0",)
+MIXED = ("precision=mixed",)
+NO_ADVERSARY = (*MIXED, "stages.cluster.updates.autoencoder.losses.fool=0")
 METHODS = {
     "DAC, convolutional": Method("dac_conv_mnist", 3, shares_pretraining=False),
     "DAC, adversary's weight 0": Method("dac_mnist", 3, settings=NO_ADVERSARY),
@@ -70,8 +71,9 @@ if __name__ == "__main__":
     parser.add_argument("--jobs", type=int, default=2, help="runs at a time; at most one per core")
     options = parser.parse_args()
     dac = metrics(ENSEMBLE, options.out / ENSEMBLE, (), options.jobs)
-    pretraining = statistics.median(one["stages"]["pretrain"]["seconds"] for one in dac["repeats"])
-    start = f"stages.pretrain={{start_from: {{run: {options.out / ENSEMBLE}, after: pretrain}}}}"
+    mixed = metrics(ENSEMBLE, options.out / "mixed", MIXED, options.jobs)
+    pretraining = statistics.median(one["stages"]["pretrain"]["seconds"] for one in mixed["repeats"])
+    start = f"stages.pretrain={{start_from: {{run: {options.out / 'mixed'}, after: pretrain}}}}"
 
     def measure(name: str) -> str:
         method = METHODS[name]
@@ -82,6 +84,7 @@ if __name__ == "__main__":
     print("| method | seeds | start | accuracy | least gain | NMI | seconds | published |\n" + "|---" * 8 + "|")
     voted = f"{100 * dac['accuracy']:.2f} | | {100 * dac['nmi']:.1f} | {dac['seconds']:.0f}"
     print(f"| DAC, ensemble of 10 | 1 | | {voted} | 96.50 |", line("DAC", dac["repeats"], "94.08"), sep="\n")
+    print(line("DAC, mixed precision", mixed["repeats"], ""))
     with ThreadPoolExecutor(options.jobs) as pool:
         chosen = [name for name in METHODS if METHODS[name].recipe in options.recipes or not options.recipes]
         print(*pool.map(measure, chosen), sep="\n")

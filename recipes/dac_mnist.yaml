@@ -5,7 +5,6 @@
 version: 1
 data: mnist
 clusters: 10
-precision: mixed
 preprocess: [unit_range]
 model:
   encoder: {use: mlp, hidden: [500, 500, 2000], latent: 10}
