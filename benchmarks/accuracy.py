@@ -27,7 +27,7 @@ ROWS = {
     "dac_digits": Row("dac_digits", 5),
     "dac_contrastive_mnist": Row("dac_contrastive_mnist", 1),
     "contrastive_mnist": Row("contrastive_mnist", 5),
-    "contrastive_best_mnist": Row("contrastive_best_mnist", 3),
+    "contrastive_best_mnist": Row("contrastive_best_mnist", 5),
     "contrastive_mi_mnist": Row("contrastive_mi_mnist", 1),
     "dac_rbm_mnist": Row("dac_rbm_mnist", 1),
     "dbn_mnist": Row("dbn_mnist", 3),
