@@ -68,13 +68,13 @@ def python(folder: Path, rows: pd.DataFrame) -> Times:
     yield "reading the CSV file", timed(Table(path=str(folder / "rows.csv")).load)
     yield "`DeepClusterer.fit`", timed((model := DeepClusterer(8)).fit, rows)
     for method in "predict", "predict_proba", "transform", "score":
-        yield f"`{method}`", timed(getattr(model, method), rows)
-    yield "`predict`, one row, in Python", timed(model.predict, rows.head(1))
-    yield "`save`", timed(model.save, folder / "saved")
+        yield f"`.{method}`", timed(getattr(model, method), rows)
+    yield "`.predict`, one row", timed(model.predict, rows.head(1))
+    yield "`.save`", timed(model.save, folder / "saved")
     yield "`load_run`", timed(load_run, folder / "saved")
     classifier = DeepClassifier(settings={"stages.pretrain.epochs": 1, "stages.finetune.epochs": 1})
     yield "`DeepClassifier.fit`, with `epochs: 1`", timed(classifier.fit, rows.drop(columns="region"), rows["region"])
-    yield "its `predict`", timed(classifier.predict, rows)
+    yield "its `.predict`", timed(classifier.predict, rows)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ NETWORK = [
     "dac_digits",
     "--set=stages.pretrain.epochs=1",
     "--set=stages.cluster.epochs=1",
-    "--set=model.decoder.output=linear",
+    "--set=preprocess=[standardise]",
     "--data",
 ]
 # Rows, columns, whether the columns have different units, and the command up to its data.

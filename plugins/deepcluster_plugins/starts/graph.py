@@ -6,6 +6,7 @@ from sklearn.neighbors import NearestNeighbors
 
 TOLL = 2.0  # a group of n rows costs TOLL / n, or else any stray handful would be a cluster for free
 APART_SPREADS, APART_ROWS = 3.5, 5  # the halves of one Gaussian are 1.3 spreads apart, and of a uniform bar 1.7
+BLOCK_ROWS = 1_000
 
 
 class Graph:
@@ -20,7 +21,10 @@ class Graph:
         ends = np.repeat(np.arange(len(codes)), neighbours), nearest.ravel()
         near = sparse.csr_array((np.ones(nearest.size), ends), shape=(len(codes), len(codes)))
         around = near + sparse.eye_array(len(codes))
-        shared = sparse.csr_array((near + near.T).multiply((around @ around.T).power(2)))
+        edges, reached = near + near.T, sparse.csr_array(around.T)
+        # In wide codes a few are near to very many, and the whole product would take a gigabyte.
+        blocks = (slice(start, start + BLOCK_ROWS) for start in range(0, len(codes), BLOCK_ROWS))
+        shared = sparse.vstack([edges[rows].multiply((around[rows] @ reached).power(2)) for rows in blocks], "csr")
         radius = distances[:, -1] + 1e-12
         density = sparse.diags_array((np.median(radius) / radius).clip(1 / 3, 3))
         self.codes = codes
