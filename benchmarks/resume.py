@@ -21,7 +21,7 @@ COMPARED = ["assignments.csv", "embeddings.npy"]
 
 def left_behind(out: Path) -> str:
     """Describe how far a killed run had come."""
-    pieces = sorted(f"{path.parent.name}/{path.stem}" for path in out.glob("checkpoint/*/*.npz"))
+    pieces = sorted(f"{path.parent.name}/{path.stem}" for path in out.glob("checkpoint/*/*/*.npz"))
     return " ".join(pieces) + " and the model" * (out / "model").exists() or "no checkpoint"
 
 
