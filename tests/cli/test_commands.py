@@ -73,4 +73,4 @@ def test_ctrl_c_exits_with_130_and_leaves_no_result(tmp_path):
         next(line for line in child.stderr if line.startswith("pretrain:"))
         child.send_signal(signal.SIGINT)
         assert child.wait(60) == 130 and "Traceback" not in child.stderr.read()
-    assert {path.name for path in Path("run").iterdir()} == {"recipe.yaml", "history.csv"}
+    assert {path.name for path in Path("run").iterdir()} == {"recipe.yaml", "history.csv", "checkpoint"}

@@ -53,6 +53,7 @@ LOSSES = {  # the prior, more parts, and the updates
         "",
         "u: {train: [encoder, prior], losses: {mutual_information: 1}}",
     ),
+    "regroup": ("centroids, softness: 50", "", "u: {train: [encoder, prior], losses: {regroup: 1}}"),
     "fool": ("gmm", "adversary: discriminator", "u: {train: [encoder], losses: {fool: 1}}"),
 }
 
@@ -114,7 +115,7 @@ def test_a_combination_finds_obvious_clusters_or_is_refused_with_the_reason(
 @pytest.mark.parametrize("loss", LOSSES)
 def test_without_an_encoder_only_a_loss_that_trains_another_part_is_accepted(tmp_path, loss):
     text = recipe("identity", loss, "")
-    if loss in {"hardening", "cluster_classification", "likelihood", "mutual_information"}:
+    if loss in {"hardening", "cluster_classification", "likelihood", "mutual_information", "regroup"}:
         assert run(tmp_path, text, *blobs()).metrics["accuracy"] >= 0.98
     else:
         with pytest.raises(InputError, match=r"'identity' (has no weights to train|cannot)"):
