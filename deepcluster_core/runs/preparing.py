@@ -73,17 +73,16 @@ def prepare(recipe: Recipe, dataset: Dataset) -> Prepared:
     split, known = _divide(recipe.split, dataset, labels, recipe.seed) if recipe.split else (None, None)
     training = None if split is None else split == TRAIN
     preprocessing, x = Preprocessing.fit(recipe.preprocess, dataset.x, training, known)
+    training_rows = selected(x, training)
 
     clusters = 2 if recipe.clusters == "auto" else recipe.clusters or len(labels.names if labels else ())
-    if (distinct := count_distinct(selected(x, training), clusters)) < clusters:
+    if (distinct := count_distinct(training_rows, clusters)) < clusters:
         raise InputError(f"{clusters} clusters or classes cannot come from {distinct} distinct row(s).")
     for _, component in recipe.components():
         component.check_data(x)
     sections = []
     if recipe.clusters == "auto":
-        clusters, evidence = recipe.evaluators(Counter)[0].count(
-            selected(x, training), random_stream(recipe.seed, "count")
-        )
+        clusters, evidence = recipe.evaluators(Counter)[0].count(training_rows, random_stream(recipe.seed, "count"))
         sections.append(evidence)
     return Prepared(x, preprocessing, clusters, labels, split, training, known, sections)
 

@@ -53,7 +53,8 @@ class RunFolder(contextlib.ExitStack):
         """Refuse a recipe or data that is not what the run began with."""
         now = identity_of(recipe, data_identity(dataset))
         if self.finished:  # it has kept only its recipe, and the hash of its rows
-            kept = {"rows": self.metrics()["rows"], "values": self.metrics()["data_hash"]}
+            metrics = self.metrics()
+            kept = {"rows": metrics["rows"], "values": metrics["data_hash"]}
             before = identity_of(load_recipe(self.path / "recipe.yaml", registry), now["data"] | kept)
         else:
             before = json.loads(self._identity_file.read_bytes()) if self._identity_file.exists() else now

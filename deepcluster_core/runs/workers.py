@@ -50,10 +50,14 @@ class Workers:
 
         jobs = self.count(len(tasks), default)
         log.info(f"{len(tasks)} to train, " + ("on the cluster" if self.client else f"{jobs} at a time"))
-        where: dict[str, Any] = {"n_jobs": jobs, "initializer": _settle, "initargs": (os.getpid(), _cards())}
-        where["temp_folder"] = tempfile.gettempdir()  # for large arguments, which joblib would keep in memory
-        if self.client or jobs == 1:
-            where = {"backend": _dask_backend(self.client) if self.client else "sequential"}
+        where: dict[str, Any]
+        if self.client:
+            where = {"backend": _dask_backend(self.client)}
+        elif jobs == 1:
+            where = {"backend": "sequential"}
+        else:
+            where = {"n_jobs": jobs, "initializer": _settle, "initargs": (os.getpid(), _cards())}
+            where["temp_folder"] = tempfile.gettempdir()  # for large arguments, which joblib would keep in memory
         parallel = Parallel(**where, batch_size=1, pre_dispatch="all", return_as="generator_unordered")
         try:
             # As arguments, tasks would be sent ahead to one worker, and be lost with it.

@@ -42,8 +42,8 @@ class Nearest(Graph):
     @field_validator("features")
     @classmethod
     def _need_no_labels(cls, features: list[Transform]) -> list[Transform]:
-        for transform in filter(lambda one: one.supervised, features):
-            raise ValueError(f"'{transform.name}' needs labels, and a graph gets none.")
+        if supervised := [transform.name for transform in features if transform.supervised]:
+            raise ValueError(f"'{supervised[0]}' needs labels, and a graph gets none.")
         return features
 
     def neighbours(self, x: np.ndarray, codes: Callable[[], np.ndarray], rng: np.random.Generator) -> np.ndarray:
