@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,7 @@ ROOT = Path(__file__).parents[1]
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
 DEVICE = load_keras()  # before any test imports Keras, so that they run on the backend that dcluster would choose
 on_a_cpu = pytest.mark.skipif(DEVICE != "CPU", reason="only a CPU promises identical arithmetic")
+needs_backbones = pytest.mark.skipif(not find_spec("keras_hub"), reason="needs the extra `backbones`, and the hub")
 
 CLUSTERING = """\
 version: 1

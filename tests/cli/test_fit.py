@@ -1,7 +1,6 @@
 """From a user's file to clusters, a report, and the assignment of new rows."""
 
 import re
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from scipy import sparse
 from sklearn.datasets import load_digits, make_blobs
 
 from deepcluster_core import load_run
-from helpers import Run, blobs, cli, customers, fit, process, shared, table
+from helpers import Run, blobs, cli, customers, fit, needs_backbones, process, shared, table
 
 QUICK = "--set", "report=false"
 TABLE = customers()
@@ -199,9 +198,6 @@ def test_a_classifier_takes_a_table():
     assert cli("run", "default_classifier", "--data", "c.csv", "--label", "group", "--out", "run").exit_code == 0
     assert Run(Path("run")).metrics["test_error"] == 0
     assert [line["label"] for line in predict(Run(Path("run")), TABLE.drop(columns="group"))] == list(TABLE.group)
-
-
-needs_backbones = pytest.mark.skipif(not find_spec("keras_hub"), reason="needs the extra `backbones`, and the hub")
 
 
 @needs_backbones

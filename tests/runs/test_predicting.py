@@ -10,7 +10,6 @@ from helpers import CLUSTERING, blobs, cli, process, run, table, write
 from plugins_for_tests import registry
 
 X, Y = blobs()
-SAVED = Path(__file__).parent / "saved"
 
 
 def test_a_row_alone_gets_the_answer_that_it_gets_in_a_file(finished):
@@ -39,17 +38,6 @@ def test_jax_trains_without_ever_importing_tensorflow(tmp_path):
     assert "imported: False" in done.stdout
     metrics = json.loads(Path("run/metrics.json").read_text())
     assert (metrics["backend"], metrics["accuracy"]) == ("jax", 1)
-
-
-@pytest.mark.parametrize("name", ["clustering", "softmax", "interval", "named_clusters"])
-def test_runs_and_recipes_of_format_1_still_open(name):
-    """These folders were saved by the first release, from `blobs()`. Never write them again."""
-    predictor, lines = load_run(SAVED / name), table(SAVED / name / "assignments.csv")
-    x = np.load(SAVED / "data.npz")["x"]
-    assert predictor.predict(x).astype(str).tolist() == [line.get("cluster", line.get("label")) for line in lines]
-    confidences = [float(line["confidence"]) for line in lines]
-    np.testing.assert_allclose(predictor.predict_proba(x).max(axis=1), confidences, atol=1e-3)
-    assert cli("validate", SAVED / name / "recipe.yaml").exit_code == 0
 
 
 def test_label_and_id_columns_are_never_features_of_new_rows(tmp_path):

@@ -1,0 +1,79 @@
+"""What a release saved or documented keeps working.
+
+The folders in `saved/` were written by the first release, from generated data. Never write them again.
+`$DCLUSTER_RELEASED` may name a folder of more runs, with a `runs.csv` of their data and a `names.txt`.
+"""
+
+import os
+import pkgutil
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from helpers import Run, cli, needs_backbones, table
+
+SAVED = Path(__file__).parent / "saved"
+RELEASED = Path(os.environ.get("DCLUSTER_RELEASED", "/nowhere"))
+DATA = {
+    **dict.fromkeys(["clustering", "softmax", "interval", "named_clusters"], "data.npz"),
+    **dict.fromkeys(["ensemble", "variational", "student_t", "centroids"], "data.npz"),
+    **dict.fromkeys(["images", "conv_mirror", "edges"], "images.npz"),
+    **dict.fromkeys(["table", "table_classifier"], "table.csv"),
+    **dict.fromkeys(["text", "sentences"], "texts.csv"),
+    "embeddings": "vectors.npy",
+    "shapes": "moons.npy",
+    "photos": "pictures",
+}
+
+
+def cases():
+    runs = [(SAVED / name, SAVED / data) for name, data in DATA.items()]
+    if RELEASED.exists():
+        runs += [(RELEASED / line["run"], RELEASED / "data" / line["data"]) for line in table(RELEASED / "runs.csv")]
+    for run, data in runs:
+        name = f"{run.parent.name}-{run.name}"
+        if run.name in {"photos", "sentences"}:
+            yield pytest.param(run, data, id=f"{name}-backbone", marks=needs_backbones)
+        else:
+            yield pytest.param(run, data, id=name)
+
+
+def answers(lines):
+    return [(line["id"], line.get("cluster", line.get("label"))) for line in lines]
+
+
+def confidences(lines):
+    return [float(line["confidence"]) for line in lines]
+
+
+@pytest.mark.parametrize(("run", "data"), list(cases()))
+def test_a_released_run_predicts_what_it_assigned(run, data):
+    validated = cli("validate", run / "recipe.yaml")
+    assert validated.exit_code == 0, validated.output
+    predicted = cli("predict", run, data, "--out=now.csv")
+    assert predicted.exit_code == 0, predicted.output
+    now, then = table("now.csv"), Run(run).assignments
+    assert answers(now) == answers(then)
+    np.testing.assert_allclose(confidences(now), confidences(then), atol=2e-3)
+
+
+def test_a_released_run_is_known_to_have_finished():
+    shutil.copytree(SAVED / "student_t", "run")
+    done = cli("run", SAVED / "student_t/recipe.yaml", "--out=run", "--resume")
+    assert done.exit_code == 0 and "finished already" in done.stderr
+
+
+def test_a_released_checkpoint_resumes():
+    shutil.copytree(SAVED / "unfinished", "run")
+    done = cli("run", SAVED / "unfinished/recipe.yaml", "--out=run", "--resume")
+    assert done.exit_code == 0, done.output
+    assert "cluster.init: finished earlier" in done.stderr and "cluster: going on after step" in done.stderr
+    assert answers(table("run/assignments.csv")) == answers(table(SAVED / "unbroken.csv"))
+
+
+@pytest.mark.skipif(not RELEASED.exists(), reason="needs $DCLUSTER_RELEASED")
+def test_every_released_name_imports():
+    names = (RELEASED / "names.txt").read_text().split()
+    assert names and all(pkgutil.resolve_name(name) is not None for name in names)
