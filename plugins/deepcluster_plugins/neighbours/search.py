@@ -1,6 +1,8 @@
 """Each row's nearest rows, in memory that grows with their number."""
 
 import math
+import os
+import sys
 from typing import Any
 
 import faiss
@@ -12,6 +14,10 @@ EXACT_ROWS = 10_000
 SAMPLED_ROWS = 100_000
 ROWS_PER_CELL = 50  # of the sample, for placing the cells
 PROBED_CELLS = 12
+
+if sys.platform == "darwin":  # faiss and scikit-learn each bring an OpenMP runtime, and threads in both crash
+    os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")
+    faiss.omp_set_num_threads(1)
 
 
 def nearest(points: np.ndarray, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
