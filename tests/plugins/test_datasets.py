@@ -3,6 +3,7 @@ import gzip
 import hashlib
 import os
 import threading
+import time
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
@@ -19,6 +20,16 @@ CHECKSUMS = {"rows": hashlib.md5(CONTENT).hexdigest()}
 ROWS = [[1, 2, 3], [4, 5, 6]]
 
 
+class Unreliable(SimpleHTTPRequestHandler):
+    """Asked for `?cut` it ends the transfer halfway, and for `?slow` it pauses there."""
+
+    def copyfile(self, source, output):
+        output.write(source.read(10))
+        time.sleep(0.5 * ("slow" in self.path))
+        if "cut" not in self.path:
+            output.write(source.read())
+
+
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     """Serves the right file under good/ and another under bad/, on loopback."""
@@ -27,7 +38,7 @@ def server(tmp_path, monkeypatch):
         Path(name, "rows.gz").write_bytes(gzip.compress(content))
     monkeypatch.setenv("DCLUSTER_DATA", str(tmp_path / "cache"))
     monkeypatch.delenv("DCLUSTER_MIRROR")
-    with HTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)) as http:
+    with HTTPServer(("127.0.0.1", 0), functools.partial(Unreliable, directory=tmp_path)) as http:
         threading.Thread(target=http.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{http.server_port}"
         http.shutdown()
@@ -43,6 +54,16 @@ def test_a_wrong_download_is_not_kept(server):
     with pytest.raises(InputError, match="wrong checksum"):
         read_files("set", CHECKSUMS, [f"{server}/bad/"])
     assert not list(Path().glob("cache/set/*"))
+
+
+def test_a_cut_transfer_is_called_so(server):
+    with pytest.raises(InputError, match="cut short"):
+        read_files("set", CHECKSUMS, [f"{server}/good/rows.gz?cut="])
+
+
+def test_a_mirror_may_stall_for_longer_than_it_may_take_to_connect(server, monkeypatch):
+    monkeypatch.setattr("deepcluster_plugins.datasets.idx.CONNECT_SECONDS", 0.2)
+    assert read_files("set", CHECKSUMS, [f"{server}/good/rows.gz?slow="])[0].tolist() == ROWS
 
 
 def test_a_cached_file_is_checked_by_its_content(server):

@@ -7,18 +7,18 @@ import logging
 import os
 import zlib
 from collections.abc import Mapping, Sequence
-from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
 
 import numpy as np
 import platformdirs
+import requests
 
 from deepcluster_core import InputError
 
 log = logging.getLogger("deepcluster")
 
-TIMEOUT_SECONDS = 4
+CONNECT_SECONDS = 4  # so that a machine without a network is told soon
+STALL_SECONDS = 30
 MAX_BYTES = 64_000_000
 
 
@@ -51,8 +51,7 @@ def _download(path: Path, checksum: str, mirrors: Sequence[str]) -> str | None:
     for mirror in mirrors:
         log.info(f"Downloading {mirror}{path.name}")
         try:
-            with urlopen(mirror + path.name, timeout=TIMEOUT_SECONDS) as response:
-                packed = response.read(MAX_BYTES)
+            packed = _fetch(mirror + path.name)
             if _checked(packed, checksum) is None:
                 failure = f"{mirror}{path.name} has the wrong checksum"
                 continue
@@ -61,9 +60,24 @@ def _download(path: Path, checksum: str, mirrors: Sequence[str]) -> str | None:
             partial.write_bytes(packed)
             partial.replace(path)
             return None
-        except (OSError, HTTPException) as error:
+        except requests.exceptions.ChunkedEncodingError:
+            failure = f"the transfer of {mirror}{path.name} was cut short; try again"
+        except requests.ConnectionError:
+            failure = f"{mirror} cannot be reached, or stopped answering"
+        except OSError as error:
             failure = str(error)
     return failure
+
+
+def _fetch(address: str) -> bytes:
+    content = bytearray()
+    with requests.get(address, timeout=(CONNECT_SECONDS, STALL_SECONDS), stream=True) as response:
+        response.raise_for_status()
+        for part in response.iter_content(2**16):
+            content += part
+            if len(content) > MAX_BYTES:
+                break
+    return bytes(content)
 
 
 def _checked(content: bytes, checksum: str) -> bytes | None:
