@@ -51,7 +51,7 @@ def route_logging(debug: bool) -> None:
     """Print our own log, and keep other libraries' to `--debug`."""
     log = logging.getLogger("deepcluster")
     log.handlers, log.propagate = [_Handler()], False
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.DEBUG if debug else logging.INFO)
     if not debug:
         warnings.simplefilter("ignore")
         logging.getLogger().addHandler(logging.NullHandler())

@@ -3,12 +3,9 @@
 import contextlib
 import functools
 import logging
-import multiprocessing
 import os
 import platform
-import shutil
 import signal
-import subprocess
 import tempfile
 import threading
 import time
@@ -20,6 +17,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from deepcluster_core.errors import InputError, RunError, describe
+from deepcluster_core.training.cards import cards, take_a_card
 
 log = logging.getLogger("deepcluster")
 
@@ -40,30 +38,19 @@ class Workers:
         """Return how many tasks run at a time here. By default every GPU gets one."""
         from joblib import cpu_count, effective_n_jobs
 
-        return min(effective_n_jobs(self.jobs or max(min(cpu_count(), default), len(_cards()))), tasks)
+        return min(effective_n_jobs(self.jobs or max(min(cpu_count(), default), len(cards()))), tasks)
 
     def run(
         self, tasks: Sequence[Callable[[], T]], folder: Path | None, default: int
     ) -> Generator[tuple[int, T], None, None]:
         """Yield each task's index and result, as they finish. The tasks write into `folder`."""
-        from joblib import Parallel, delayed
-
-        jobs = self.count(len(tasks), default)
-        log.info(f"{len(tasks)} to train, " + ("on the cluster" if self.client else f"{jobs} at a time"))
-        where: dict[str, Any]
+        calls = [functools.partial(_do, folder, index, task) for index, task in enumerate(tasks)]
         if self.client:
-            where = {"backend": _dask_backend(self.client)}
-        elif jobs == 1:
-            where = {"backend": "sequential"}
-        else:
-            where = {"n_jobs": jobs, "initializer": _settle, "initargs": (os.getpid(), _cards())}
-            where["temp_folder"] = tempfile.gettempdir()  # for large arguments, which joblib would keep in memory
-        parallel = Parallel(**where, batch_size=1, pre_dispatch="all", return_as="generator_unordered")
-        try:
-            # As arguments, tasks would be sent ahead to one worker, and be lost with it.
-            yield from parallel(delayed(functools.partial(_do, folder, *task))() for task in enumerate(tasks))
-        except _lost_work(self.client) as error:
-            raise ChildProcessError(LOST_ON_A_CLUSTER if self.client else LOST_HERE) from error
+            log.info(f"{len(tasks)} to train, on the cluster")
+            return _on_a_cluster(calls, self.client)
+        jobs = self.count(len(tasks), default)
+        log.info(f"{len(tasks)} to train, {jobs} at a time")
+        return (call() for call in calls) if jobs == 1 else _in_processes(calls, jobs)
 
 
 @contextlib.contextmanager
@@ -88,23 +75,39 @@ def connected(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
         yield Workers(client=client)
 
 
-def _dask_backend(client: Any) -> Any:
-    from joblib._dask import DaskDistributedBackend
+def _on_a_cluster(calls: Sequence[Callable[[], T]], client: Any) -> Generator[T, None, None]:
+    from distributed import CancelledError, KilledWorker, as_completed
 
-    class Remote(DaskDistributedBackend):
-        def effective_n_jobs(self, n_jobs: int) -> int:
-            """With fewer than two, joblib would train here. The scheduler queues what its workers cannot take."""
-            return 2
+    futures = [client.submit(call, pure=False) for call in calls]
+    try:
+        for future in as_completed(futures, loop=client.loop):
+            yield future.result()
+    except (CancelledError, KilledWorker) as error:
+        raise ChildProcessError(LOST_ON_A_CLUSTER) from error
+    finally:
+        for future in futures:  # those that have not begun never will
+            future.release()
 
-    return Remote(client=client)
 
+def _in_processes(calls: Sequence[Callable[[], T]], jobs: int) -> Generator[T, None, None]:
+    from joblib import Parallel, delayed
 
-def _lost_work(client: Any) -> tuple[type[BaseException], ...]:
-    if client is None:
-        return (BrokenExecutor,)
-    from distributed import CancelledError, KilledWorker
-
-    return CancelledError, KilledWorker
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        # joblib keeps its workers for the next call only if these are the same.
+        seating = (cards(), Path(folder)) if len(cards()) > 1 else None
+        parallel = Parallel(
+            jobs,
+            initializer=_settle,
+            initargs=(os.getpid(), seating),
+            temp_folder=tempfile.gettempdir(),  # for large arguments, which joblib would keep in memory
+            batch_size=1,
+            pre_dispatch="all",
+            return_as="generator_unordered",
+        )
+        try:
+            yield from parallel(delayed(call)() for call in calls)
+        except BrokenExecutor as error:
+            raise ChildProcessError(LOST_HERE) from error
 
 
 def _do(folder: Path | None, index: int, task: Callable[[], T]) -> tuple[int, T]:
@@ -113,26 +116,20 @@ def _do(folder: Path | None, index: int, task: Callable[[], T]) -> tuple[int, T]
     return index, task()
 
 
-def _cards() -> tuple[str, ...]:
-    """Name the NVIDIA cards that may be used, without starting a backend."""
-    if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        return tuple(filter(None, chosen.split(",")))
-    if not shutil.which("nvidia-smi"):
-        return ()
-    listed = subprocess.run(["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True, text=True)
-    return () if listed.returncode else tuple(listed.stdout.split())
-
-
-def _settle(parent: int, cards: Sequence[str]) -> None:
-    """Start a local worker: give it the next card, leave Ctrl-C to the command, and end it with the command."""
-    if len(cards) > 1:
-        number = int(multiprocessing.current_process().name.rpartition("-")[2])
-        os.environ["CUDA_VISIBLE_DEVICES"] = cards[number % len(cards)]
+def _settle(command: int, seating: tuple[Sequence[str], Path] | None) -> None:
+    """Start a local worker: give it a card, leave Ctrl-C to the command, and end it with the command."""
+    if seating:
+        take_a_card(*seating)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(command,), daemon=True).start()
 
-    def end_with_parent() -> None:
-        while os.getppid() == parent:
+
+def _end_with(command: int) -> None:
+    """Watch the process itself: on Windows an orphan keeps its parent's id."""
+    import psutil
+
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process = psutil.Process(command)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    os._exit(1)

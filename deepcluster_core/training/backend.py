@@ -1,15 +1,17 @@
 """All that differs between TensorFlow and JAX: taking a gradient, and compiling."""
 
+import contextlib
 import logging
 import os
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
 
-from deepcluster_core.errors import InputError
+from deepcluster_core.errors import InputError, RunError
 from deepcluster_core.interfaces.spec import Tensor
 from deepcluster_core.training.snapshots import assign
 
@@ -21,6 +23,12 @@ Step = Callable[[dict[str, Tensor], Tensor], Tensor]
 Steps = Callable[[dict[str, Tensor], np.ndarray, int], Tensor]
 """Takes whole columns, a row of indices per step and how many of those to run. Returns the values' sums."""
 
+BLACKWELL = 10  # the compute capability of the first cards for which TensorFlow's wheels have no kernels
+
+
+class OperationError(RunError):
+    """An operation refused its values, as TensorFlow's do with some that are not finite. JAX passes those on."""
+
 
 class TensorFlow:
     """Real variables and a tape, in graph mode: on a CPU, XLA's matrix products are slower than oneDNN's."""
@@ -30,17 +38,31 @@ class TensorFlow:
 
         self.tf = tensorflow
         self.tf.get_logger().setLevel(logging.ERROR)
+        self.gpu: dict[str, Any] | None = None
+        if cards := self.tf.config.list_physical_devices("GPU"):
+            self.gpu = self.tf.config.experimental.get_device_details(cards[0])
+            with contextlib.suppress(RuntimeError):  # a program that has used its cards already keeps them
+                self.tf.config.set_visible_devices(cards[0], "GPU")
+            # Unlike jit_compile, this leaves alone the operations that XLA lacks: `fetch`, and the warping of images.
+            self.tf.config.optimizer.set_jit("autoclustering")
 
     def device(self) -> str:
         """Name the device in use."""
-        if gpus := self.tf.config.list_physical_devices("GPU"):
-            return f"GPU ({self.tf.config.experimental.get_device_details(gpus[0]).get('device_name', 'unnamed')})"
-        return "CPU"
+        return "CPU" if self.gpu is None else f"GPU ({self.gpu.get('device_name', 'unnamed')})"
+
+    def caveat(self) -> str | None:
+        """Say what is known to be wrong with this backend on the device."""
+        if self._capability() < BLACKWELL:
+            return None
+        return (
+            "TensorFlow may have no kernels for a card this new, and then fails or compiles for a long time. "
+            'Use JAX: pip install ".[jax-cuda]", and set KERAS_BACKEND=jax.'
+        )
 
     def has_bfloat16(self) -> bool:
         """Tell whether the device multiplies in bfloat16 itself. Emulation is slower than float32."""
-        if gpus := self.tf.config.list_physical_devices("GPU"):
-            return self.tf.config.experimental.get_device_details(gpus[0]).get("compute_capability", (0,))[0] >= 8
+        if self.gpu is not None:
+            return self._capability() >= 8
         flags = Path("/proc/cpuinfo")
         return os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1" and flags.exists() and "avx512_bf16" in flags.read_text()
 
@@ -63,7 +85,13 @@ class TensorFlow:
 
     def compile(self, function: Callable[..., Any], variables: Variables) -> Callable[..., Any]:
         """Compile a function that only reads the variables."""
-        return self.tf.function(function, autograph=False)
+        compiled = self.tf.function(function, autograph=False)
+
+        def call(*inputs: Tensor) -> Any:
+            with self._exact_products(), self._plain_errors():
+                return compiled(*inputs)
+
+        return call
 
     def compile_steps(self, step: Step, variables: Variables) -> Steps:
         """Compile a loop of training steps."""
@@ -78,7 +106,34 @@ class TensorFlow:
             _, values = tf.while_loop(lambda index, _: index < count, body, start, parallel_iterations=1)
             return tf.reduce_sum(values.stack(), axis=0)
 
-        return lambda columns, indices, count: run(columns, tf.constant(indices), tf.constant(count))
+        def call(columns: dict[str, Tensor], indices: np.ndarray, count: int) -> Tensor:
+            with self._plain_errors():
+                return run(columns, tf.constant(indices), tf.constant(count))
+
+        return call
+
+    def _capability(self) -> int:
+        return (self.gpu or {}).get("compute_capability", (0,))[0]
+
+    @contextlib.contextmanager
+    def _exact_products(self) -> Iterator[None]:
+        """By default a GPU multiplies with 10 bits of precision, and would assign some rows unlike a CPU."""
+        settings = self.tf.config.experimental
+        before = settings.tensor_float_32_execution_enabled()
+        settings.enable_tensor_float_32_execution(False)
+        try:
+            yield
+        finally:
+            settings.enable_tensor_float_32_execution(before)
+
+    @contextlib.contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        """TensorFlow's message is a long traceback, and its last paragraph has the cause."""
+        try:
+            yield
+        except self.tf.errors.InvalidArgumentError as error:
+            cause = re.sub(r"\[\[.*|\[Op:.*", "", error.message).strip().rpartition("\n")[2].strip(" .")
+            raise OperationError(f"TensorFlow refused an operation ({cause}).") from error
 
 
 class Jax:
@@ -88,11 +143,19 @@ class Jax:
         import jax
 
         self.jax = jax
+        if jax.config.values["jax_cuda_visible_devices"] == "all":
+            jax.config.update("jax_cuda_visible_devices", "0")  # or it would open every card
+        if (platforms := jax.config.values["jax_platforms"]) and "cpu" not in platforms.split(","):
+            jax.config.update("jax_platforms", f"{platforms},cpu")  # `fetch` runs there
 
     def device(self) -> str:
         """Name the device in use."""
         device = self.jax.devices()[0]
         return "CPU" if device.platform == "cpu" else f"{device.platform.upper()} ({device.device_kind})"
+
+    def caveat(self) -> str | None:
+        """Say what is known to be wrong with this backend on the device."""
+        return None
 
     def has_bfloat16(self) -> bool:
         """Tell whether the device multiplies in bfloat16 itself. On a CPU, XLA does not."""
@@ -126,10 +189,9 @@ class Jax:
 
         @self.jax.jit
         def pure(values: list[Tensor], *inputs: Tensor) -> Any:
-            # By default a GPU multiplies with 10 bits of precision, and would assign some rows unlike a CPU.
             with (
                 keras.StatelessScope(zip(variables, values, strict=True)),
-                self.jax.default_matmul_precision("highest"),
+                self.jax.default_matmul_precision("highest"),  # as in `TensorFlow._exact_products`
             ):
                 return function(*inputs)
 

@@ -25,26 +25,22 @@ class CompiledStage:
     """Holds the rows on the device if they are few enough. Otherwise each step fetches its own."""
 
     def __init__(self, stage: Stage, context: Context, x: np.ndarray) -> None:
-        self.stage, self.x = stage, x
         self.model = replace(context.model, parts={**context.model.parts, **stage.parts})
+        self.rows = len(x)
         self.columns: dict[str, Tensor] = {}
-        if x.nbytes <= RESIDENT_BYTES:
+        if resident := x.nbytes <= RESIDENT_BYTES:
             self.place({"x": x})
         self.batch_size = min(stage.schedule.batch_size, len(x))
         self.steps_per_epoch = math.ceil(len(x) / self.batch_size)
         self.epochs = stage.schedule.epochs_on(len(x))
         self.steps = self.epochs * self.steps_per_epoch
-        self.seed = keras.random.SeedGenerator(context.seed())
-        context = replace(context, steps=self.steps, steps_per_epoch=self.steps_per_epoch, fuse=backend.fuse)
-        self.updaters = {
-            name: update.build(replace(context, model=self.model.choosing(update.using)))
-            for name, update in stage.updates.items()
-        }
-        own = [variable for updater in self.updaters.values() for variable in updater.variables]
-        self.variables = [*self.model.variables, *own, self.seed.state]
-        self.names: list[str] = []
-        self._run = backend.compile_steps(self._step, self.variables)
-        self.measure = backend.compile(self._measure, self.model.variables)
+        context = replace(
+            context, model=self.model, steps=self.steps, steps_per_epoch=self.steps_per_epoch, fuse=backend.fuse
+        )
+        self._step = _Step(stage, context, streamed=None if resident else x)
+        self.variables = [*self.model.variables, *self._step.variables]
+        self._run = backend.compile_steps(self._step.train, self.variables)
+        self.measure = backend.compile(self._step.measure, self.model.variables)
 
     def place(self, columns: Columns) -> None:
         """Put columns on the device."""
@@ -56,22 +52,34 @@ class CompiledStage:
         The last batch is completed with the epoch's first rows, so every batch is full and real. The stage's
         first step is a call of its own, which shows the losses before any change.
         """
-        order = rng.permutation(np.arange(len(self.x), dtype=np.int32))
+        order = rng.permutation(np.arange(self.rows, dtype=np.int32))
         batches = np.resize(order, (self.steps_per_epoch, self.batch_size))
         shape = (min(STEPS_PER_CALL, len(batches)), self.batch_size)
         ends = (end for end in range(int(first), len(batches), STEPS_PER_CALL) if end > done)
         for start, end in itertools.pairwise([done, *ends, len(batches)]):
             sums = ops.convert_to_numpy(self._run(self.columns, np.resize(batches[start:end], shape), end - start))
-            yield end - start, dict(zip(self.names, (sums / (end - start)).tolist(), strict=True))
+            yield end - start, dict(zip(self._step.names, (sums / (end - start)).tolist(), strict=True))
 
-    def _augment(self, x: Tensor) -> Tensor:
-        for augmentation in self.stage.augment:
-            x = augmentation.apply(x, self.seed)
-        return x
 
-    def _step(self, whole: dict[str, Tensor], indices: Tensor) -> Tensor:
-        resident = "x" in whole
-        rows = functools.partial(ops.take, whole["x"], axis=0) if resident else functools.partial(backend.fetch, self.x)
+class _Step:
+    """What gets compiled. A compiled function lingers until garbage is collected, so this holds no copy of the rows."""
+
+    def __init__(self, stage: Stage, context: Context, streamed: np.ndarray | None) -> None:
+        self.stage, self.streamed = stage, streamed
+        self.seed = keras.random.SeedGenerator(context.seed())
+        self.updaters = {
+            name: update.build(replace(context, model=context.model.choosing(update.using)))
+            for name, update in stage.updates.items()
+        }
+        own = [variable for updater in self.updaters.values() for variable in updater.variables]
+        self.variables = [*own, self.seed.state]
+        self.names: list[str] = []
+
+    def train(self, whole: dict[str, Tensor], indices: Tensor) -> Tensor:
+        if self.streamed is None:
+            rows = functools.partial(ops.take, whole["x"], axis=0)
+        else:
+            rows = functools.partial(backend.fetch, self.streamed)
         columns = {name: ops.take(column, indices, axis=0) for name, column in whole.items() if name != "x"}
         x = rows(indices)
         batch = Batch(x, self._augment(x), columns, self.seed, rows, self._augment)
@@ -84,6 +92,11 @@ class CompiledStage:
         self.names = list(values)
         return ops.stack(list(values.values())) if values else ops.zeros((0,))
 
-    def _measure(self, training: Tensor, validation: Tensor) -> dict[str, Tensor]:
+    def measure(self, training: Tensor, validation: Tensor) -> dict[str, Tensor]:
         measured = (updater.measure(training, validation) for updater in self.updaters.values())
         return {name: value for values in measured for name, value in values.items()}
+
+    def _augment(self, x: Tensor) -> Tensor:
+        for augmentation in self.stage.augment:
+            x = augmentation.apply(x, self.seed)
+        return x

@@ -61,7 +61,8 @@ class Engine:
         loop = _Loop(self, name, stage)
         if resumed:
             loop.restore(resumed)
-        return loop.run(offer)
+        with loop.guard.naming_the_stage():
+            return loop.run(offer)
 
 
 class _Loop:

@@ -1,13 +1,15 @@
 """Reasons to end a stage before its last epoch: divergence, and no more gain on the validation rows."""
 
+import contextlib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from deepcluster_core.errors import RunError
 from deepcluster_core.interfaces.model import Model
+from deepcluster_core.training.backend import OperationError
 from deepcluster_core.training.snapshots import assign, values_of
 
 MAX_GROWTH = 1e3
@@ -36,6 +38,17 @@ class DivergenceGuard:
             if _ran_away(largest, self.first_weights[name]):
                 losses = ", ".join(f"'{loss}'" for loss in self.first_values)
                 raise self._error(f"training on {losses} drove the weights of '{name}' to {largest:.4g}")
+
+    @contextlib.contextmanager
+    def naming_the_stage(self) -> Iterator[None]:
+        """A step that fails on the way reports no loss, so the weights have to show whether it diverged."""
+        try:
+            yield
+        except OperationError as error:
+            self.check_weights()
+            raise RunError(
+                f"The stage '{self.stage}' failed. {error} If it diverged, lower its learning_rate, or scale the data."
+            ) from error
 
     def _largest_weights(self) -> dict[str, float]:
         return {

@@ -2,16 +2,20 @@
 
 import contextlib
 import functools
+import logging
 import os
 import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
 
 from deepcluster_core.errors import InputError
+from deepcluster_core.training.cards import cards
+
+log = logging.getLogger("deepcluster")
 
 BACKENDS = ("tensorflow", "jax")
+CUDA_EXTRAS = {"tensorflow": "cuda", "jax": "jax-cuda"}
 SETTINGS = {
-    "TF_CPP_MIN_LOG_LEVEL": "3",
     "TF_ENABLE_ONEDNN_OPTS": "1",  # faster, and off by default on AMD processors
     # Take GPU memory as needed, so that the runs of a sweep can share a card.
     "TF_FORCE_GPU_ALLOW_GROWTH": "true",
@@ -38,10 +42,27 @@ def load_keras() -> str:
     if threads := os.environ.get("OMP_NUM_THREADS"):  # how joblib shares the cores among its workers
         os.environ.setdefault("TF_NUM_INTRAOP_THREADS", threads)
         os.environ.setdefault("TF_NUM_INTEROP_THREADS", threads)
-    with _muted_stderr():
+    debugging = log.isEnabledFor(logging.DEBUG)
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "0" if debugging else "3")
+    with contextlib.nullcontext() if debugging else _muted_stderr():
         from deepcluster_core.training.backend import backend
 
-        return backend.device()
+        device = backend.device()
+    if caveat := backend.caveat() or _unused_card(device):
+        log.warning(caveat)
+    return device
+
+
+def _unused_card(device: str) -> str | None:
+    """Without this, a broken CUDA set-up would show only in the time that a run takes."""
+    if device != "CPU" or os.environ.get("JAX_PLATFORMS") == "cpu" or not cards():
+        return None
+    name = choose_backend()
+    return (
+        f"There is an NVIDIA card, but {name} cannot use it, so this runs on the CPU. In a clone: "
+        f'pip install ".[{CUDA_EXTRAS[name]}]". --debug shows what {name} reports, '
+        'and CUDA_VISIBLE_DEVICES="" hides the card.'
+    )
 
 
 @contextlib.contextmanager

@@ -1,3 +1,5 @@
+import gc
+import weakref
 from dataclasses import replace
 
 import keras
@@ -7,6 +9,7 @@ from sklearn.datasets import make_blobs
 
 from deepcluster_core import Batch, Loss, RunError, Stage, Update, Updater
 from deepcluster_core.training.building import build_model
+from deepcluster_core.training.compiling import CompiledStage
 from deepcluster_core.training.engine import Engine, Examples
 from deepcluster_core.training.inference import Network
 from deepcluster_core.training.specs import Gradient, PlainStage
@@ -18,6 +21,7 @@ from helpers import CLASSIFIER, CLUSTERING, array, blobs, load, run, write
 from plugins_for_tests import Normalised
 
 X = np.random.default_rng(0).normal(size=(50, 4)).astype(np.float32)
+DIVERGING_MIXTURE = "{train: [prior], losses: {likelihood: 1}, learning_rate: 1e3}"
 
 
 def engine(parts, x=X, report=lambda _: None):
@@ -130,10 +134,11 @@ def test_a_later_update_reuses_the_codes_unless_it_asks_for_fresh_ones():
         (CLUSTERING, ["stages.pretrain.learning_rate=1e3"], "'pretrain' diverged.*'reconstruction'"),
         (CLUSTERING, ["stages.pretrain.learning_rate=1e3", "model.decoder.output=sigmoid"], "'pretrain'.*'reconstr"),
         (CLUSTERING, ["stages.cluster.updates.discriminator.learning_rate=1e3"], "'cluster' diverged"),
+        (CLUSTERING, [f"stages.cluster.updates.mixture={DIVERGING_MIXTURE}"], r"\AThe stage 'cluster' .{20,250}\Z"),
         (CLASSIFIER, ["stages.pretrain.learning_rate=1e3"], "'pretrain.layer1' diverged.*'reconstruction'"),
         (CLASSIFIER, ["stages.finetune.updates.classifier.learning_rate=1e3"], "'finetune' diverged.*'classify'"),
     ],
-    ids=["linear", "saturating", "adversary", "rbm", "classifier"],
+    ids=["linear", "saturating", "adversary", "mixture", "rbm", "classifier"],
 )
 def test_a_huge_rate_stops_and_leaves_no_result(tmp_path, text, settings, expected):
     with pytest.raises(RunError, match=expected):
@@ -217,3 +222,21 @@ def test_each_denoising_layer_trains_alone_and_a_linear_one_reaches_the_error_of
         before = trainer.network.get_weights()
         trainer.train("s", stage)
         assert {key for key, now in trainer.network.get_weights().items() if (now != before[key]).any()} == own
+
+
+def test_a_finished_stage_frees_its_copy_of_the_rows_without_waiting_for_the_collector(monkeypatch):
+    placed, place = [], CompiledStage.place
+
+    def noting(stage, columns):
+        place(stage, columns)
+        placed.extend(weakref.ref(stage.columns[name]) for name in columns)
+
+    monkeypatch.setattr(CompiledStage, "place", noting)
+    trainer = engine({"encoder": Mlp(hidden=[], latent=2), "decoder": Mirror()})
+    update = Gradient(train=["encoder", "decoder"], losses={"r": Reconstruction()})
+    gc.disable()
+    try:
+        trainer.train("s", Stage(PlainStage(epochs=2), {"u": update}))
+        assert [copy() is None for copy in placed] == [True]
+    finally:
+        gc.enable()
