@@ -28,11 +28,11 @@ def sweep(
     """Run a recipe with many settings, and compare the runs in sweep.csv."""
     chosen = variants(grid or (), installed().cases(cases) if cases else None)
     with connected(place.jobs, place.scheduler) as workers:
-        folder, lines = run_sweep(recipe, data, changes.overrides(), chosen, place.out, workers, place.resume)
+        table, lines = run_sweep(recipe, data, changes.overrides(), chosen, place.out, workers, place.resume)
     columns = [
         key for key in dict.fromkeys(key for line in lines for key in line) if key not in {"error", "nmi", "ari"}
     ]
     print_table([key.replace(".", "\n") for key in columns], (map(line.get, columns) for line in lines))
-    output.print(f"The table is in {folder / 'sweep.csv'}", soft_wrap=True)
+    output.print(f"The table is in {table}", soft_wrap=True)
     if failed := [f"{line['run']}: {line['error']}" for line in lines if "error" in line]:
         raise RunError("\n".join([f"{len(failed)} of the {len(lines)} runs failed. Any others are complete.", *failed]))

@@ -1,6 +1,7 @@
 """Every installed component and recipe, by name."""
 
 import functools
+import hashlib
 import inspect
 import logging
 from collections import defaultdict
@@ -51,6 +52,7 @@ class Registry:
         self.templates: dict[str, list[Entry[Path]]] = defaultdict(list)
         self.failures: list[str] = []
         self.local: list[Path | type[Spec]] = []
+        self.file_hashes: dict[str, str] = {}
         for spec in PlainStage, Gradient:
             self.components[spec.name].append(Entry(spec, "deepcluster-core", "core"))
         for point in plugins:
@@ -72,6 +74,7 @@ class Registry:
             return
         if isinstance(plugin, Path):
             self._add(import_file(plugin), LOCAL, plugin.name)
+            self.file_hashes[plugin.name] = hashlib.sha256(plugin.read_bytes()).hexdigest()
         else:
             self._add_specs([plugin], LOCAL, plugin.__name__)
         self.local.append(plugin)

@@ -8,7 +8,10 @@ from typing import Any
 
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.errors import InputError
+from deepcluster_core.recipe.document import Document
+from deepcluster_core.recipe.loading import validated
 from deepcluster_core.recipe.schema import Recipe, plain
+from deepcluster_core.registry.catalogue import Registry
 
 FORMAT = 1
 MOST_CHANGES = 10
@@ -26,22 +29,31 @@ def data_identity(dataset: Dataset) -> dict[str, Any]:
     return data
 
 
-def identity_of(recipe: Recipe, data: dict[str, Any]) -> Identity:
+def plugin_hashes(recipe: Recipe, registry: Registry) -> dict[str, str]:
+    """Return a hash of each `--plugin` file that the recipe takes a component from. Packages have versions instead."""
+    specs = [*filter(None, [recipe.data]), *(spec for _, spec in recipe.components())]
+    used = {registry.entry(spec).plugin for spec in specs}
+    return {name: digest for name, digest in registry.file_hashes.items() if name in used}
+
+
+def identity_of(recipe: Recipe, data: dict[str, Any], registry: Registry) -> Identity:
     """Return all that decides a run's result. The data's path is left out, as its content counts instead."""
-    settings = plain(recipe)
-    (settings["data"] or {}).pop("path", None)
     earlier = {stage.start_from.run for stage in recipe.stages.values() if stage.start_from}
     weights = (Path(run, "model", "weights.npz") for run in sorted(earlier))
     starts = [hashlib.sha256(file.read_bytes()).hexdigest() for file in weights if file.is_file()]
-    return {"format": FORMAT, "recipe": settings, "data": data, "starts": starts}
+    plugins = plugin_hashes(recipe, registry)
+    return {"format": FORMAT, "recipe": _settings(recipe), "data": data, "starts": starts, "plugins": plugins}
 
 
-def changes(before: Identity, now: Identity) -> Iterator[str]:
+def changes(before: Identity, now: Identity, registry: Registry) -> Iterator[str]:
     """Word each difference."""
     if before["format"] != FORMAT:
         yield "a newer dcluster began it"
         return
-    yield from _differences(before["recipe"], now["recipe"])
+    yield from _differences(_with_new_options(before["recipe"], registry), now["recipe"])
+    for name, digest in before.get("plugins", {}).items():
+        if now["plugins"].get(name) != digest:
+            yield f"the plugin {name} has changed"
     if changed := [key for key, value in now["data"].items() if before["data"].get(key) != value]:
         counts = f" ({before['data'].get('rows', 0):,} rows then, and {now['data']['rows']:,} now)"
         yield f"the data has other {', '.join(changed)}" + counts * ("rows" in changed)
@@ -54,6 +66,20 @@ def refuse(folder: Path, found: list[str]) -> None:
     if found:
         lines = [f"  {change}" for change in found[:MOST_CHANGES]] + ["  ..."] * (len(found) > MOST_CHANGES)
         raise InputError("\n".join([f"Cannot resume {folder}:", *lines, "Undo that, or choose another --out."]))
+
+
+def _settings(recipe: Recipe) -> dict[str, Any]:
+    settings = plain(recipe)
+    (settings["data"] or {}).pop("path", None)
+    return settings
+
+
+def _with_new_options(settings: dict[str, Any], registry: Registry) -> dict[str, Any]:
+    """An option that a later release added is at its default, and so is no change."""
+    try:
+        return _settings(validated(Recipe, Document("the earlier recipe", settings), registry))
+    except InputError:  # such as a component that is no longer installed, which the comparison will name
+        return settings
 
 
 def _differences(before: Any, now: Any, key: str = "") -> Iterator[str]:

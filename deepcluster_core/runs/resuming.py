@@ -17,6 +17,7 @@ from deepcluster_core.runs import files
 from deepcluster_core.runs.identity import changes, data_identity, identity_of, refuse
 
 LOCK_FILE = ".lock"
+RESULTS = ("assignments.csv", "embeddings.npy", "model/model.json", "model/weights.npz", "model/preprocessing.npz")
 
 
 class RunFolder(contextlib.ExitStack):
@@ -47,20 +48,29 @@ class RunFolder(contextlib.ExitStack):
 
     def metrics(self) -> dict[str, Any]:
         """Return those of a finished run."""
-        return json.loads((self.path / "metrics.json").read_bytes())
+        return read_record(self.path / "metrics.json", "rows", "data_hash", "stages")
+
+    def check_whole(self) -> None:
+        """Refuse to call a run finished once its results have been deleted."""
+        if lost := [name for name in RESULTS if not (self.path / name).is_file()]:
+            raise InputError(
+                f"The run in {self.path} finished, but has since lost {', '.join(lost)}. It keeps no checkpoint to go "
+                "on from: to train again, remove the folder or choose another --out."
+            )
 
     def check_unchanged(self, recipe: Recipe, dataset: Dataset, registry: Registry) -> None:
         """Refuse a recipe or data that is not what the run began with."""
-        now = identity_of(recipe, data_identity(dataset))
+        now = identity_of(recipe, data_identity(dataset), registry)
         if self.finished:  # it has kept only its recipe, and the hash of its rows
             metrics = self.metrics()
             kept = {"rows": metrics["rows"], "values": metrics["data_hash"]}
-            before = identity_of(load_recipe(self.path / "recipe.yaml", registry), now["data"] | kept)
+            before = identity_of(load_recipe(self.path / "recipe.yaml", registry), now["data"] | kept, registry)
+            before["plugins"] = metrics.get("plugin_hashes", {})
         else:
-            before = json.loads(self._identity_file.read_bytes()) if self._identity_file.exists() else now
-        refuse(self.path, list(changes(before, now)))
+            before = read_record(self._identity_file, "format") if self._identity_file.exists() else now
+        refuse(self.path, list(changes(before, now, registry)))
 
-    def create(self, name: str, recipe: Recipe, dataset: Dataset) -> Path:
+    def create(self, name: str, recipe: Recipe, dataset: Dataset, registry: Registry) -> Path:
         """Make the folder, and note what the run begins with. Return the folder for its checkpoints.
 
         That is named after the run's identity, so a worker that outlives a deleted run cannot write into another.
@@ -69,7 +79,7 @@ class RunFolder(contextlib.ExitStack):
             self.path = files.create_folder(self.given, name)
             self.checkpoint.mkdir()  # of two racing commands, one stops here
             self.enter_context(locked(self.checkpoint))
-        identity = json.dumps(identity_of(recipe, data_identity(dataset)))
+        identity = json.dumps(identity_of(recipe, data_identity(dataset), registry))
         with files.whole_file(self._identity_file) as file:
             file.write(identity)
         (own := self.checkpoint / hashlib.sha256(identity.encode()).hexdigest()[:12]).mkdir(exist_ok=True)
@@ -91,6 +101,17 @@ class RunFolder(contextlib.ExitStack):
         return self._identity_file.exists() or (
             self.checkpoint.is_dir() and all(p in begun for p in self.path.rglob("*"))
         )
+
+
+def read_record(path: Path, *keys: str) -> dict[str, Any]:
+    """Read a JSON file that an earlier command wrote, and that has these keys unless it is damaged."""
+    try:
+        record = json.loads(path.read_bytes())
+    except ValueError:
+        record = None
+    if not isinstance(record, dict) or not record.keys() >= set(keys):
+        raise InputError(f"{path} is damaged, so there is no telling what was run. Choose another --out.")
+    return record
 
 
 def locked(folder: Path) -> contextlib.AbstractContextManager[Any]:

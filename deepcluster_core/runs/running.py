@@ -19,6 +19,7 @@ from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.report.page import render
 from deepcluster_core.runs import files
 from deepcluster_core.runs.fitting import Watch
+from deepcluster_core.runs.identity import plugin_hashes
 from deepcluster_core.runs.preparing import adapted, check_ready, load
 from deepcluster_core.runs.repeating import Trained, Training
 from deepcluster_core.runs.resuming import RunFolder, offering_to_resume
@@ -66,11 +67,12 @@ def run_recipe(
         if folder.resuming:
             folder.check_unchanged(recipe, dataset, registry)
             if folder.finished:
+                folder.check_whole()
                 log.info(f"The run in {folder.path} has finished already.")
                 folder.tidy()
                 return Finished(folder.path, folder.metrics())
         training = Training(recipe, dataset, registry)
-        checkpoints = folder.create(name, recipe, dataset)
+        checkpoints = folder.create(name, recipe, dataset, registry)
         with offering_to_resume(folder.path):
             write_recipe(folder.path, recipe)
             try:
@@ -110,6 +112,7 @@ def finish_folder(folder: Path, trained: Trained, registry: Registry, started: f
         "skipped": list(dataset.skipped),
         "warnings": warnings,
         "data_hash": dataset.fingerprint,
+        "plugin_hashes": plugin_hashes(recipe, registry),
         "seed": recipe.seed,
         "backend": choose_backend(),
         "device": load_keras(),

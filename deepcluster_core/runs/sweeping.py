@@ -17,7 +17,7 @@ from deepcluster_core.registry.catalogue import Registry, installed
 from deepcluster_core.runs import files
 from deepcluster_core.runs.identity import Identity, changes, data_identity, identity_of, refuse
 from deepcluster_core.runs.preparing import adapted, check_ready, load, prepare
-from deepcluster_core.runs.resuming import check_resumable, locked, offering_to_resume
+from deepcluster_core.runs.resuming import check_resumable, locked, offering_to_resume, read_record
 from deepcluster_core.runs.running import run_recipe
 from deepcluster_core.runs.sheets import write_records
 from deepcluster_core.runs.workers import Workers
@@ -26,6 +26,7 @@ log = logging.getLogger("deepcluster")
 
 Line = dict[str, Any]
 SETTINGS_FILE = "recipes.json"
+MOST_TABLES = 9
 
 
 def run_sweep(
@@ -37,7 +38,7 @@ def run_sweep(
     workers: Workers,
     resume: bool,
 ) -> tuple[Path, list[Line]]:
-    """Run every variant, and return the sweep's folder and the lines of its `sweep.csv`.
+    """Run every variant, and return the path and the lines of the sweep's table.
 
     The table is rewritten after each run, and stays in the order of the settings: scores choose nothing.
     """
@@ -49,7 +50,7 @@ def run_sweep(
     recipes = [load_recipe(reference, installed(), data, [*shared, *variant]) for variant in variants]
     identities = _identities(recipes)
     if earlier:
-        refuse(earlier, _changes(json.loads((earlier / SETTINGS_FILE).read_bytes()), identities))
+        refuse(earlier, _changes(read_record(earlier / SETTINGS_FILE), identities))
     folder = earlier or files.create_folder(out, f"{Path(reference).stem}-sweep")
     keys = dict.fromkeys(override.key for variant in variants for override in variant)
     lines: list[Line] = [
@@ -63,14 +64,28 @@ def run_sweep(
     with locked(folder), offering_to_resume(folder):
         with files.whole_file(folder / SETTINGS_FILE) as file:
             json.dump(identities, file, indent=2)
-        write_records(folder / "sweep.csv", lines)
+        table = _write_table(folder, lines)
         log.info(f"Sweeping into {folder}")
         with contextlib.closing(workers.run(tasks, folder.resolve(), default=1)) as results:
             for done, (index, result) in enumerate(results, 1):
                 (line := lines[index]).update(result)
-                write_records(folder / "sweep.csv", lines)
+                table = _write_table(folder, lines)
                 log.info(f"[{done}/{len(lines)}] {line['run']} {line['status']} {line.get('error', '')}".rstrip())
-    return folder, lines
+    return table, lines
+
+
+def _write_table(folder: Path, lines: Sequence[Line]) -> Path:
+    """On Windows a file that is open in Excel cannot be replaced, and that is no reason to end a sweep."""
+    table = folder / "sweep.csv"
+    for copy in range(2, MOST_TABLES + 1):
+        try:
+            write_records(table, lines)
+            return table
+        except PermissionError:
+            log.warning(f"{table} is open in another program, so the table goes to sweep-{copy}.csv.")
+            table = folder / f"sweep-{copy}.csv"
+    write_records(table, lines)
+    return table
 
 
 def _identities(recipes: Sequence[Recipe]) -> dict[str, Identity]:
@@ -84,13 +99,14 @@ def _identities(recipes: Sequence[Recipe]) -> dict[str, Identity]:
             check_ready(recipe)
             data[repr(recipe.data)] = data_identity(dataset := load(recipe.data))
             usable = usable or bool(prepare(adapted(recipe, dataset, installed()), dataset))
-    return {f"run-{at:03}": identity_of(one, data.get(repr(one.data), {})) for at, one in enumerate(recipes, 1)}
+    identities = (identity_of(recipe, data.get(repr(recipe.data), {}), installed()) for recipe in recipes)
+    return {f"run-{number:03}": identity for number, identity in enumerate(identities, 1)}
 
 
 def _changes(before: dict[str, Identity], now: dict[str, Identity]) -> list[str]:
     if len(before) != len(now):
         return [f"it had {len(before)} runs, and has {len(now)}"]
-    first = {change: name for name in reversed(now) for change in changes(before[name], now[name])}
+    first = {change: name for name in reversed(now) for change in changes(before[name], now[name], installed())}
     return sorted(f"{name}: {change}" for change, name in first.items())
 
 

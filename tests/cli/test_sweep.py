@@ -46,3 +46,18 @@ def test_every_setting_is_checked_before_the_first_run(tmp_path, arguments, expe
     result = cli("sweep", write(tmp_path, CLASSIFIER, *blobs()), *arguments)
     assert result.exit_code == 2 and expected in result.stderr
     assert not Path("runs").exists()
+
+
+def test_a_table_that_is_open_in_excel_does_not_end_the_sweep(tmp_path, monkeypatch):
+    replace = Path.replace
+
+    def as_on_windows(partial, path):
+        if path.name == "sweep.csv" and path.exists():
+            raise PermissionError(13, "Access is denied")
+        return replace(partial, path)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    quick = "--set=report=false", "--set=stages.pretrain=null"
+    done = cli("sweep", write(tmp_path, CLASSIFIER, *blobs()), "--grid=seed=0,1", *quick, "--out=s")
+    assert done.exit_code == 0 and "sweep-2.csv" in done.stdout
+    assert [line["status"] for line in table("s/sweep-2.csv")] == ["done", "done"]

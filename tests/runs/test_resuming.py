@@ -1,5 +1,6 @@
 import errno
 import itertools
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from deepcluster_core.registry.catalogue import installed
+from deepcluster_core.registry.catalogue import installed, register
 from deepcluster_core.runs import checkpoints
 from deepcluster_core.runs.running import run_recipe
 from deepcluster_core.runs.workers import Workers
@@ -167,6 +168,38 @@ def test_the_data_may_move_and_a_finished_run_is_left_alone(interrupted):
     assert again.exit_code == 0 and "finished already" in again.stderr
     assert "clusters was 3, and is 4" in cli(*interrupted, "--resume", "--data=moved.npz", "-k4").stderr
     assert contents("run") == before
+
+
+@pytest.mark.parametrize(
+    ("damage", "expected"),
+    [
+        (lambda: Path("run/assignments.csv").unlink(), "has since lost assignments.csv"),
+        (lambda: shutil.rmtree("run/model"), "has since lost model/model.json"),
+        (lambda: Path("run/metrics.json").write_text('{"seconds": 1.'), "metrics.json is damaged"),
+        (lambda: Path("run/metrics.json").write_text("{}"), "metrics.json is damaged"),
+    ],
+    ids=["assignments", "model", "cut metrics", "other metrics"],
+)
+def test_a_run_that_has_lost_a_result_is_not_called_finished(finished, damage, expected):
+    shutil.copytree(finished.folder, "run")
+    damage()
+    before, refused = contents("run"), cli("run", "run/recipe.yaml", "--out=run", "--resume")
+    assert refused.exit_code == 2 and expected in refused.stderr and contents("run") == before
+
+
+@pytest.mark.usefixtures("own_registry")
+@pytest.mark.parametrize("stop", [True, False], ids=["unfinished", "finished"])
+def test_a_changed_plugin_file_is_a_change(tmp_path, stop):
+    source = "from deepcluster_plugins.gmm import Gmm\n\nclass Mine(Gmm):\n    name = 'mine'\n"
+    Path("mine.py").write_text(source)
+    register("mine.py")
+    attempt(write(tmp_path, CLUSTERING.replace("use: gmm", "use: mine"), X, Y), "run", lambda _: stop)
+    command = "run", "recipe.yaml", "--set=report=false", "--plugin=mine.py", "--out=run", "--resume"
+    for text, status in (source + "    starts_empty = True\n", 2), (source, 0):
+        installed.cache_clear()
+        Path("mine.py").write_text(text)
+        done = cli(*command)
+        assert (done.exit_code, "the plugin mine.py has changed" in done.stderr) == (status, bool(status))
 
 
 def test_another_programs_checkpoint_is_not_taken_for_ours(tmp_path):
