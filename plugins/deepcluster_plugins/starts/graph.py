@@ -2,9 +2,13 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.special import entr
 from sklearn.neighbors import NearestNeighbors
 
 TOLL = 2.0  # a group of n rows costs TOLL / n, or else any stray handful would be a cluster for free
+# Halving a long, thin cluster often cuts no more than parting two that touch. So a near tie goes to even sizes.
+EVENNESS = 4.0  # the share that is added to the cut for each nat by which the sizes' entropy falls short
+MOST_FOR_EVENNESS = 0.5  # so uneven clusters win wherever their cut is clearly the lower
 APART_SPREADS, APART_ROWS = 3.5, 5  # the halves of one Gaussian are 1.3 spreads apart, and of a uniform bar 1.7
 BLOCK_ROWS = 1_000
 
@@ -39,14 +43,22 @@ class Graph:
         smoothed = renumber(membership.argmax(axis=1))
         return smoothed if smoothed.max() + 1 >= keep else groups
 
-    def merge(self, groups: np.ndarray, count: int, toll: float = TOLL) -> np.ndarray:
-        """Join the two groups whose union lowers the normalised cut and the tolls most, until `count` remain."""
+    def merge(self, groups: np.ndarray, count: int, toll: float = TOLL, evenness: float = 0.0) -> np.ndarray:
+        """Join the two groups whose union is worth most, until `count` remain.
+
+        A partition is worth `evenness` times the entropy of its sizes, less its normalised cut and its tolls.
+        """
+
+        def worth(inner: np.ndarray, volume: np.ndarray, size: np.ndarray) -> np.ndarray:
+            balance = evenness * entr(size / len(groups)) if evenness else 0
+            return inner / volume - toll / size + balance
+
         links, size = self._links(groups), np.bincount(groups)
         home = np.arange(len(size))
         while len(links) > count:
             volume, inner = links.sum(axis=1), links.diagonal()
-            alone = inner / volume - toll / size
-            joined = (inner[:, None] + inner + 2 * links) / (volume[:, None] + volume) - toll / (size[:, None] + size)
+            alone = worth(inner, volume, size)
+            joined = worth(inner[:, None] + inner + 2 * links, volume[:, None] + volume, size[:, None] + size)
             gain = joined - alone[:, None] - alone
             np.fill_diagonal(gain, -np.inf)
             first, second = sorted(np.unravel_index(gain.argmax(), gain.shape))
@@ -63,12 +75,17 @@ class Graph:
         return 1 - links.diagonal() / links.sum(axis=1)
 
     def cost(self, groups: np.ndarray) -> float:
-        """Return the normalised cut, which is the sum of `cuts`, plus the tolls.
+        """Return the normalised cut, which is the sum of `cuts`, plus the tolls, and raised for uneven sizes.
 
         A group that stands clearly apart is free, however small, even if its rows' nearest had to be found outside it.
         """
-        costs = self.cuts(groups) + TOLL / np.bincount(groups)
-        return float(costs[~_apart(self.codes, groups)].sum())
+        touching = ~_apart(self.codes, groups)
+        if not touching.any():
+            return 0.0
+        sizes = np.bincount(groups)[touching]
+        cut = np.sum(self.cuts(groups)[touching] + TOLL / sizes)
+        unevenness = np.log(len(sizes)) - entr(sizes / sizes.sum()).sum()
+        return float(cut * (1 + min(EVENNESS * unevenness, MOST_FOR_EVENNESS)))
 
     def _links(self, groups: np.ndarray) -> np.ndarray:
         members = indicator(groups)

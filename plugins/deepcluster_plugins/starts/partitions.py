@@ -5,12 +5,13 @@ to join two that touch. The cut of a neighbour graph sees where the codes thin o
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController
 
-from deepcluster_plugins.starts.graph import TOLL, Graph, renumber
+from deepcluster_plugins.starts.graph import EVENNESS, TOLL, Graph, renumber
 
 NEIGHBOURS = 25
 PIECES_PER_CLUSTER = (4, 10)
@@ -44,19 +45,25 @@ def lowest_cut(graph: Graph, clusters: int, tries: int, rng: np.random.Generator
     """Cut the codes into many pieces, merge those along the graph, and keep the best of the tries and their crosses."""
     codes = graph.codes
 
-    def merged(groups: np.ndarray, count: int, toll: float = TOLL) -> np.ndarray:
-        return graph.smooth(graph.merge(groups, count, toll), steps=15, keep=clusters)
+    def merged(groups: np.ndarray, pauses: Sequence[float], toll: float = TOLL, evenness: float = 0.0) -> np.ndarray:
+        for pause in pauses:
+            groups = graph.merge(groups, math.ceil(pause * clusters), toll, evenness)
+            groups = graph.smooth(groups, steps=15, keep=clusters)
+        return groups
 
     partitions = [by_kmeans(codes, clusters, 4, rng)]
     for index, ratio in enumerate(np.linspace(*PIECES_PER_CLUSTER, tries)):
         count = max(clusters, min(round(ratio * clusters), len(codes) // 4, MAX_PIECES))
-        groups = graph.smooth(by_kmeans(codes, count, 1, rng, steps=15), steps=5, keep=clusters)
-        for pause in PAUSES:
-            groups = merged(groups, math.ceil(pause * clusters), 0 if index % 4 == 3 else TOLL)  # some spare the small
-        partitions.append(groups)
+        pieces = graph.smooth(by_kmeans(codes, count, 1, rng, steps=15), steps=5, keep=clusters)
+        toll = 0 if index % 4 == 3 else TOLL  # some spare the small
+        groups = merged(pieces, PAUSES[:1], toll)
+        lowest = merged(groups, PAUSES[1:], toll)
+        more_even = merged(groups, PAUSES[1:], toll, evenness=EVENNESS * graph.cuts(lowest).sum())
+        partitions += [lowest] if np.array_equal(lowest, more_even) else [lowest, more_even]
 
     best = min(partitions, key=graph.cost)
     for other in partitions:  # each may have one border right that the best has wrong
         if (cells := renumber(best * clusters + other)).max() < MAX_PIECES:
-            best = min(best, merged(cells, clusters), key=graph.cost)
+            crossed = merged(cells, PAUSES[-1:], evenness=EVENNESS * graph.cuts(best).sum())
+            best = min(best, crossed, key=graph.cost)
     return best
