@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("deepcluster")
 
+ADVICE = {
+    "clusters": "Try other learning rates, longer pretraining or lighter clustering losses.",
+    "classes": "Check that the features are scaled and tell the classes apart, or try other learning rates.",
+}
+
 
 def outcome_of(network: "Network", data: Prepared) -> Outcome:
     """Assign every row with a model as it stands."""
@@ -51,7 +56,7 @@ def check_result(outcome: Outcome) -> None:
     if np.ptp(outcome.assigned) == 0 and outcome.probabilities.shape[1] > 1:
         raise RunError(
             f"The run collapsed: every row fell into 1 of the {outcome.probabilities.shape[1]} {_unit(outcome)}. "
-            "history.csv has the losses. Try other learning rates, longer pretraining or lighter clustering losses."
+            f"history.csv has the losses. {ADVICE[_unit(outcome)]}"
         )
 
 

@@ -52,9 +52,18 @@ def test_a_data_sets_own_test_rows_are_kept():
     assert ((split_rows(labels_of([50, 50]), 0.1, 0.2, own, np.random.default_rng(0)) == "test") == own).all()
 
 
-def test_a_class_too_small_to_divide_is_named():
-    with pytest.raises(InputError, match="'c1' has 2 row"):
-        split_rows(labels_of([50, 2]), 0.1, 0.2, None, np.random.default_rng(0))
+def test_a_class_too_small_to_divide_is_trained_on_and_named(monkeypatch):
+    warnings = []
+    monkeypatch.setattr("deepcluster_core.data.splits.log.warning", warnings.append)
+    labels = labels_of([50, 2, 1])
+    split = split_rows(labels, 0.1, 0.2, None, np.random.default_rng(0))
+    assert [sorted(split[labels.numbers == number]) for number in (1, 2)] == [["train", "validation"], ["train"]]
+    assert "'c1', 'c2'" in warnings[0] and "split.test=0" in warnings[0]
+
+
+def test_labels_that_are_mostly_unique_are_refused():
+    with pytest.raises(InputError, match="3 of the 4 classes have a single row"):
+        split_rows(labels_of([2, 1, 1, 1]), 0.1, 0.2, None, np.random.default_rng(0))
 
 
 def test_kept_labels_are_in_proportion():
