@@ -32,7 +32,7 @@ def problems(recipe: Recipe, registry: Registry) -> list[tuple[Location, str]]:
             found.append((location, f"'{spec.name}' learns from labels, so the recipe needs a 'split'."))
         if isinstance(spec, PlainStage):
             found += _stage(recipe, location, spec)
-    return found or list(_order(recipe))
+    return found or list(_order(recipe)) or list(_left_behind(recipe))
 
 
 def _outline(recipe: Recipe) -> Problems:
@@ -131,15 +131,49 @@ def _order(recipe: Recipe) -> Problems:
         yield from unfitted(location, spec)
         if isinstance(spec, PlainStage) and spec.judge and recipe.assign not in fitted | trained:
             yield (*location, "judge"), f"there is nothing to judge before '{recipe.assign}' is fitted or trained."
-        trained.update(name for need in spec.needs() if need.trains for name in _meant(recipe, spec, need))
+        trained.update(_trained(recipe, spec))
         if isinstance(spec, Gradient):
-            trained.update(spec.train)
             reached = {name for loss in spec.losses.values() for name in _used(recipe, loss)}
             for name in spec.train:
                 if name not in reached and recipe.kinds[name] != "encoder":
                     yield (*location, "train"), f"none of the losses ({', '.join(spec.losses)}) depends on '{name}'."
     if recipe.assign not in fitted | trained:
         yield ("stages",), f"'{recipe.assign}' gives the result, but no stage fits it ('init') or trains it."
+
+
+def _left_behind(recipe: Recipe) -> Problems:
+    """Find a last change to the codes that the part which assigns them knows nothing of."""
+    [encoder] = candidates(recipe.kinds, "encoder")
+    for name, stage in reversed(recipe.stages.items()):
+        used, changed = _parts_of(recipe, stage)
+        if any(recipe.kinds[part] not in {"encoder", "decoder"} for part in used):
+            if encoder in changed or recipe.assign in used:
+                return
+        elif encoder in changed:
+            yield (
+                ("stages", name),
+                f"this changes '{encoder}' after the last stage that fits '{recipe.assign}', which would then assign "
+                f"codes that it has never seen. Stages run in the order written: move '{name}' up, or fit "
+                f"'{recipe.assign}' again after it.",
+            )
+            return
+
+
+def _parts_of(recipe: Recipe, stage: Pretrainer) -> tuple[set[str], set[str]]:
+    """Return the parts that a stage uses in any way, and those of them whose weights it changes."""
+    changed = set(stage.start_from.chosen(recipe.kinds) if stage.start_from else ())
+    used = set()
+    for spec in stage.components():
+        used.update(_used(recipe, spec))
+        changed.update(_trained(recipe, spec))
+    if isinstance(stage, PlainStage):
+        changed.update(stage.init)
+    return used | changed, changed
+
+
+def _trained(recipe: Recipe, spec: Spec) -> list[str]:
+    needed = [name for need in spec.needs() if need.trains for name in _meant(recipe, spec, need)]
+    return [*needed, *spec.train] if isinstance(spec, Gradient) else needed
 
 
 def _used(recipe: Recipe, spec: Spec) -> list[str]:

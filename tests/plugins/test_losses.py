@@ -11,7 +11,8 @@ from deepcluster_plugins.autoencoder import Jitter, Mask, Reconstruction
 from deepcluster_plugins.discriminator import Discriminate, Fool
 from deepcluster_plugins.heads import Classify, Softmax
 from deepcluster_plugins.mlp import Mirror, Mlp
-from helpers import array, batch, context, tensor
+from deepcluster_plugins.neighbours import Nearest
+from helpers import array, batch, context, survey, tensor
 
 pytestmark = pytest.mark.usefixtures("exact_products")
 
@@ -68,9 +69,29 @@ def test_the_softmax_error_is_the_log_loss(smoothing):
     assert values(Classify(), encoder=lambda x: x[:, 0], head=head).mean() == pytest.approx(expected, rel=1e-5)
 
 
-def test_masking_keeps_the_mean():
-    masked = array(Mask(rate=0.3).apply(tensor(np.ones((300, 300))), keras.random.SeedGenerator(0)))
-    assert (np.mean(masked == 0), masked.mean()) == pytest.approx((0.3, 1), abs=0.01)
+@pytest.mark.parametrize(
+    ("rate", "shape", "share"),
+    [(0.3, (300,), 0.3), ("auto", (8, 8), 0.1), ("auto", (28, 28), 0.35), ("auto", (999,), 0.35)],
+)
+def test_masking_keeps_the_mean(rate, shape, share):
+    masked = array(Mask(rate=rate).apply(tensor(np.ones((500, *shape))), keras.random.SeedGenerator(0)))
+    assert (np.mean(masked == 0), masked.mean()) == pytest.approx((share, 1), abs=0.01)
+
+
+def test_reconstruction_along_a_graph_compares_with_a_neighbour():
+    x = np.array([[0, 0], [10, 0], [0, 1], [10, 3]], "f4")
+    loss = Reconstruction(graph=Nearest(count=1, metric="auto"))
+    model = context(encoder=lambda rows: rows, decoder=lambda codes: codes).model
+    columns = loss.refresh(survey(x, model))
+    assert array(loss.values(model, batch(x, **columns))).tolist() == [1, 9, 1, 9]
+
+
+@pytest.mark.parametrize(
+    ("shape", "widths"), [((16,), [100, 256, 256]), ((16, 16), [100, 500, 768]), ((28, 28), [100, 500, 2000])]
+)
+def test_a_narrowing_perceptron_follows_the_rows(shape, widths):
+    encoder = Mlp(hidden=[100, 500, 2000], narrowing=True).build(context(row_shape=shape))
+    assert [layer.units for layer in encoder.dense_layers] == [*widths, 10]
 
 
 def test_jitter_has_its_deviation():

@@ -166,3 +166,14 @@ def test_the_stack_is_greedy_and_unrolls_into_a_working_autoencoder(activation):
     for (w, a, b), up, down in zip(machines, encoder.dense_layers, decoder.dense_layers[::-1], strict=True):
         assert all(map(np.array_equal, up.get_weights() + down.get_weights(), [w, b, w.T, a]))
     assert np.square(array(decoder(encoder(x))) - x).mean() < 0.1 * x.var()
+
+
+def test_gaussian_units_learn_wide_rows_whose_columns_move_together():
+    rng = np.random.default_rng(0)
+    x = (rng.normal(size=(200, 2)) @ rng.normal(size=(2, 3000)) / 2**0.5).astype("f4")
+    built = build_model(
+        {"encoder": Mlp(hidden=[], latent=32, code_activation="relu"), "decoder": Mirror()}, (3000,), 2, 2, 0
+    )
+    for stage in RbmStack(epochs=100, visible="gaussian").stages(built, x):
+        trainer(built, x).train(stage.name, stage)
+    assert np.square(array(built.model.decoder(built.model.encoder(x))) - x).mean() < 0.2 * x.var()

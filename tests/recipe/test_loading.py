@@ -84,6 +84,27 @@ def test_a_misfit_is_refused_with_its_cause(setting, expected):
     assert expected in problems(CLUSTERING, setting)
 
 
+@pytest.mark.parametrize("name", ["dac_mnist", "dec_mnist", "contrastive_mnist", "dbn_mnist", "dbn_images"])
+def test_stages_that_were_sorted_by_name_are_refused(name):
+    recipe = plain(load(name))
+    recipe["stages"] = dict(sorted(recipe["stages"].items()))
+    assert "stages.pretrain: this changes 'encoder' after the last stage that fits" in problems(dump(recipe))
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [
+        ["stages.more=autoencoder", "stages.again={init: [prior]}"],
+        ["stages.more={updates: {u: {train: [decoder], losses: {reconstruction: 1}}}}"],
+        ["stages.more={updates: {u: {train: [encoder], losses: {hardening: 1}}}}"],
+        ["stages.more={updates: {u: {train: [encoder], losses: {fool: 1}}}}"],
+    ],
+    ids=["fitted again", "codes unchanged", "held by the prior", "held by the adversary"],
+)
+def test_a_later_stage_that_keeps_the_prior_in_step_is_accepted(stages):
+    assert "more" in load(write(Path(), CLUSTERING), *stages).stages
+
+
 def test_a_classifier_without_a_prior_takes_no_k():
     assert "has no clusters" in problems(CLASSIFIER, "clusters=7")
 

@@ -1,9 +1,14 @@
 """Agglomerative clustering and a triplet loss in turns, in the style of JULE."""
 
+from typing import Annotated, Literal
+
 import numpy as np
 from pydantic import Field
 
 from deepcluster_core import Batch, Columns, Loss, Model, Spec, Survey, Tensor, hookimpl
+
+FEWEST_NEIGHBOURS, MOST_NEIGHBOURS = 20, 80
+AFFORDABLE_EDGES = 1_000_000
 
 
 class Agglomerative(Loss):
@@ -15,8 +20,8 @@ class Agglomerative(Loss):
 
     name = "agglomerative"
 
-    neighbours: int = Field(default=20, ge=1, le=200)
-    """Edges from each row in the graph."""
+    neighbours: Annotated[int, Field(ge=1, le=200)] | Literal["auto"] = 20
+    """Edges from each row. With few, small islands end as clusters: 'auto' takes up to 80, or 20 on large data."""
     merging: float = Field(default=0.5, gt=0, le=1)
     """The share of the stage after which only as many groups as clusters remain."""
     pull: float = Field(default=1.0, gt=0)
@@ -31,12 +36,18 @@ class Agglomerative(Loss):
         groups = survey.columns.get("group")
         if groups is None or groups.max() >= survey.clusters:
             codes = survey.codes() / np.linalg.norm(survey.codes(), axis=1, keepdims=True).clip(1e-12)
-            graph = merging.affinity_graph(codes, min(self.neighbours, len(codes) // survey.clusters), survey.rng)
+            graph = merging.affinity_graph(codes, self._neighbours(len(codes), survey.clusters), survey.rng)
             groups = merging.first_groups(graph, survey.clusters) if groups is None else groups
             ahead = max(0.0, 1 - survey.progress / self.merging)
             count = survey.clusters * max(1, len(codes) / survey.clusters / merging.FIRST_SIZE) ** ahead
             groups = merging.merge(graph, codes, groups, round(count))
         return {"group": groups, "partner": merging.partners(groups, survey.rng)}
+
+    def _neighbours(self, rows: int, clusters: int) -> int:
+        if self.neighbours != "auto":
+            return min(self.neighbours, rows // clusters)
+        wanted = min(MOST_NEIGHBOURS, AFFORDABLE_EDGES // rows, rows // (4 * clusters))
+        return min(max(wanted, FEWEST_NEIGHBOURS), rows // clusters)
 
     def values(self, model: Model, batch: Batch) -> Tensor:
         """Return the mean of max(0, pull d(a, p) - d(a, n) + margin) over each row's negatives, or 0 without any."""

@@ -1,5 +1,6 @@
 """The reconstruction loss, input noise, and the pretrainer made of the two."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -8,6 +9,7 @@ from pydantic import Field
 from deepcluster_core import (
     Augmentation,
     Batch,
+    Columns,
     Context,
     Descent,
     Loss,
@@ -17,11 +19,15 @@ from deepcluster_core import (
     Share,
     Spec,
     Stage,
+    Survey,
     Tensor,
     hookimpl,
 )
+from deepcluster_plugins.neighbours import Graph, draw_one
 
 Error = Literal["squared", "cross_entropy"]
+
+WIDE_ROW, WIDE_RATE = 784, 0.35  # a row of fewer values has fewer to spare
 
 
 class Reconstruction(Loss):
@@ -33,6 +39,8 @@ class Reconstruction(Loss):
     """'cross_entropy' needs a decoder with 'output: sigmoid', and data from 0 to 1."""
     log: bool = False
     """Take the logarithm of the batch's mean error, so that other losses' weights suit any data."""
+    graph: Graph | None = None
+    """Compare with one of the row's neighbours instead, so that the code keeps only what neighbours share."""
 
     def needs(self) -> list[Need]:
         """Cross-entropy is computed from logits, where it cannot overflow."""
@@ -40,11 +48,21 @@ class Reconstruction(Loss):
             return [Need("decoder")]
         return [Need("decoder", "logits", "takes the decoder's logits for cross-entropy", "Give it 'output: sigmoid'.")]
 
+    def refresh(self, survey: Survey) -> Columns:
+        """Draw each row's neighbour for the round."""
+        if self.graph is None:
+            return {}
+        near = survey.columns.get("reconstruction.near")
+        if near is None:
+            near = self.graph.neighbours(survey.x, survey.codes, survey.rng)
+        return {"reconstruction.near": near, "reconstruction.target": draw_one(near, survey.rng)}
+
     def values(self, model: Model, batch: Batch) -> Tensor:
         """Return each row's error."""
         from keras import ops
 
-        errors = self.errors(model, batch.codes(model), batch.x)
+        targets = batch.x if self.graph is None else batch.rows(batch.columns["reconstruction.target"])
+        errors = self.errors(model, batch.codes(model), targets)
         return ops.broadcast_to(ops.log(ops.mean(errors) + 1e-8), errors.shape) if self.log else errors
 
     def errors(self, model: Model, z: Tensor, x: Tensor) -> Tensor:
@@ -64,14 +82,17 @@ class Mask(Augmentation):
 
     name = "mask"
 
-    rate: Share = 0.2
-    """The share of values set to 0."""
+    rate: Share | Literal["auto"] = 0.2
+    """The share of values set to 0. 'auto' grows with the root of a row's values: 0.1 of 64, and 0.35 from 784 on."""
 
     def apply(self, x: Tensor, seed: Any) -> Tensor:
         """Return the masked rows."""
         import keras
 
-        return keras.random.dropout(x, self.rate, seed=seed)
+        rate = self.rate
+        if rate == "auto":
+            rate = WIDE_RATE * math.sqrt(min(1, math.prod(x.shape[1:]) / WIDE_ROW))
+        return keras.random.dropout(x, rate, seed=seed)
 
 
 class Jitter(Augmentation):
@@ -94,19 +115,21 @@ class Autoencoder(Descent, Pretrainer):
 
     name = "autoencoder"
 
-    noise: Share = 0.0
-    """The share of input values that are masked. Above 0, it is a denoising autoencoder."""
+    noise: Share | Literal["auto"] = 0.0
+    """The rate of 'mask' on the input. Above 0, it is a denoising autoencoder."""
     error: Error = "squared"
+    """As in 'reconstruction'."""
+    graph: Graph | None = None
     """As in 'reconstruction'."""
 
     def needs(self) -> list[Need]:
-        """Whatever its loss needs."""
-        return Reconstruction(error=self.error).needs()
+        """An encoder with weights, and whatever its loss needs."""
+        return [Need("encoder", trains=True), *Reconstruction(error=self.error).needs()]
 
     def stages(self, context: Context, x: Any) -> Iterator[Stage]:
         """Yield one end-to-end stage."""
         train = [context.model.name_of(kind) for kind in ("encoder", "decoder")]
-        update = self.minimise(Reconstruction(error=self.error, using=train), train=train)
+        update = self.minimise(Reconstruction(error=self.error, graph=self.graph, using=train), train=train)
         yield Stage(self, {"autoencoder": update}, augment=[Mask(rate=self.noise)])
 
 

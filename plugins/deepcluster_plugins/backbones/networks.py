@@ -1,4 +1,4 @@
-"""Fetching and running the networks. Each row goes through alone, so that its result is the same in any file."""
+"""Fetching and running the networks. A call's shape never depends on other rows, so a row's result does not."""
 
 import functools
 import json
@@ -14,6 +14,7 @@ from deepcluster_plugins.projection import unit_length
 
 FILES = ["config.json", "model.safetensors", "tokenizer.json"]
 IMAGENET_MEAN, IMAGENET_DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
+IMAGES_PER_CALL = 2  # on some processors, TensorFlow takes eight times as long for one alone
 TOKEN_STEP = 32  # texts are padded to a multiple, so that few lengths have to be compiled
 
 
@@ -33,7 +34,9 @@ def embed_images(images: np.ndarray, size: int, folder: Path) -> np.ndarray:
         resized = ops.image.resize(images, (size, size), "bicubic", True, True, data_format="channels_last")
         images = ops.convert_to_numpy(resized)
     images = ((images - IMAGENET_MEAN) / IMAGENET_DEVIATION).astype(np.float32)
-    return unit_length(np.array([network.predict_on_batch({"images": image[None]})[0, 0] for image in images]))
+    calls = np.resize(images, (math.ceil(len(images) / IMAGES_PER_CALL), IMAGES_PER_CALL, *images.shape[1:]))
+    tokens = np.concatenate([network.predict_on_batch({"images": some})[:, 0] for some in calls])
+    return unit_length(tokens[: len(images)])
 
 
 def embed_texts(texts: Sequence[str], most: int, folder: Path) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from deepcluster_core import Rows, Spec, State, Transform, hookimpl
+from deepcluster_core import Rows, Spec, State, Transform, hookimpl, kind_of_rows
 
 Treatment = Literal["number", "category", "date", "text", "ignore"]
 
@@ -14,7 +14,7 @@ class TableColumns(Transform):
     """Find what each column holds, and encode it. New rows are matched by the columns' names.
 
     Numbers and dates are standardised, and a missing one takes the median. Categories become indicators, all 0 for an
-    unseen one. Text becomes TF-IDF, reduced by SVD. Constants and identifiers are left out.
+    unseen one. Text becomes TF-IDF, reduced by SVD. Constants and identifiers are left out. Images pass as they are.
     """
 
     name = "columns"
@@ -36,13 +36,14 @@ class TableColumns(Transform):
         """Decide each column's treatment, and learn its encoding."""
         from deepcluster_plugins.columns import encoding
 
-        return encoding.fit(self, x)
+        is_picture = x.ndim > 2 and kind_of_rows(x) in {"images", "photos"}
+        return {} if is_picture and not (self.treat or self.weights) else encoding.fit(self, x)
 
     def apply(self, x: Rows, state: State) -> np.ndarray:
         """Return the encoded columns, side by side."""
         from deepcluster_plugins.columns import encoding
 
-        return encoding.apply(x, state)
+        return encoding.apply(x, state) if state else x
 
     def kind_of_data(self, x: Rows) -> str:
         """A table may be little more than a column of text, or hold pixels or embeddings."""
@@ -54,7 +55,7 @@ class TableColumns(Transform):
         """Return each column's treatment."""
         from deepcluster_plugins.columns import encoding
 
-        return {plan.name: plan.description for plan in encoding.plans(state)}
+        return {plan.name: plan.description for plan in encoding.plans(state)} if state else {}
 
 
 @hookimpl

@@ -22,7 +22,7 @@ from deepcluster_core import (
     Tensor,
     hookimpl,
 )
-from deepcluster_plugins.neighbours import Graph, Nearest
+from deepcluster_plugins.neighbours import Graph, Nearest, draw_one
 
 TINY = 1e-8
 
@@ -38,7 +38,7 @@ class _Paired(Loss):
         near, rows = survey.columns.get(f"{self.name}.near"), np.arange(len(survey.x))
         if near is None:
             near = rows[:, None] if self.own == 1 else self.graph.neighbours(survey.x, survey.codes, survey.rng)
-        drawn = near[rows, survey.rng.integers(near.shape[1], size=len(rows))]
+        drawn = draw_one(near, survey.rng)
         partners = np.where(survey.rng.random(len(rows)) < self.own, rows, drawn)
         return {f"{self.name}.near": near, f"{self.name}.partner": partners}
 

@@ -1,5 +1,6 @@
 """The multilayer perceptron: an encoder, and the decoder that mirrors it."""
 
+import math
 from typing import Any, Literal
 
 from deepcluster_core import (
@@ -15,6 +16,8 @@ from deepcluster_core import (
     require_unit_range,
 )
 
+UNITS_PER_VALUE, FEWEST_UNITS = 3, 256
+
 
 class Mlp(Encoder):
     """A stack of dense layers, from flattened rows to codes."""
@@ -24,6 +27,8 @@ class Mlp(Encoder):
 
     hidden: Widths = [500, 500, 2000]
     """The widths of the layers before the code."""
+    narrowing: bool = False
+    """On short rows, cut each of those widths to three times a row's values, but not to less than 256."""
     latent: Units = 10
     """The width of the code."""
     activation: Literal["relu", "sigmoid"] = "relu"
@@ -38,11 +43,17 @@ class Mlp(Encoder):
         """What follows each layer."""
         return [self.activation] * len(self.hidden) + [self.code_activation]
 
+    def widths(self, row_shape: tuple[int, ...]) -> list[int]:
+        """Return the hidden layers' widths for rows of this shape."""
+        widest = max(UNITS_PER_VALUE * math.prod(row_shape), FEWEST_UNITS)
+        return [min(width, widest) for width in self.hidden] if self.narrowing else self.hidden
+
     def build(self, context: Context) -> Any:
         """Create the layers."""
         from deepcluster_plugins.mlp.layers import DenseStack
 
-        return DenseStack(context.row_shape, self.hidden, (self.latent,), self.activations, context, self.dropout)
+        hidden = self.widths(context.row_shape)
+        return DenseStack(context.row_shape, hidden, (self.latent,), self.activations, context, self.dropout)
 
 
 class Mirror(Decoder):

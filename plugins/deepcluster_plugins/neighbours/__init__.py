@@ -1,5 +1,6 @@
 """Neighbour graphs: a kind of component that losses and judges take as an option."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Literal
@@ -10,6 +11,8 @@ from pydantic import Field, field_validator
 from deepcluster_core import Spec, Transform, chunks, collected, hookimpl
 from deepcluster_plugins.projection import Pca, fitted_rows, unit_length
 
+WIDE = 32
+
 
 class Graph(Spec):
     """Says which rows are alike."""
@@ -19,6 +22,11 @@ class Graph(Spec):
     @abstractmethod
     def neighbours(self, x: np.ndarray, codes: Callable[[], np.ndarray], rng: np.random.Generator) -> np.ndarray:
         """Return the indices of each row's neighbours, given the rows and a function that encodes them all."""
+
+
+def draw_one(near: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return one of each row's neighbours, at random."""
+    return near[np.arange(len(near)), rng.integers(near.shape[1], size=len(near))]
 
 
 class Nearest(Graph):
@@ -36,8 +44,8 @@ class Nearest(Graph):
     """Wider rows are first reduced to this many principal components."""
     whitening: float = Field(default=0.0, ge=0, le=1)
     """Divide each component by its spread to this power, so that fine differences count for more."""
-    metric: Literal["cosine", "euclidean"] = "cosine"
-    """'cosine' compares directions from the mean, which suits images and embeddings but not narrow tables."""
+    metric: Literal["cosine", "euclidean", "auto"] = "cosine"
+    """'cosine' compares directions from the mean, which suits only wide rows. 'auto' takes it from 32 values on."""
 
     @field_validator("features")
     @classmethod
@@ -67,7 +75,7 @@ class Nearest(Graph):
             return (rows / scale).astype(np.float32)
 
         points = collected((reduced(x[rows]) for rows in chunks(x)), len(x))
-        if self.metric == "euclidean":
+        if self.metric == "euclidean" or (self.metric == "auto" and math.prod(x.shape[1:]) < WIDE):
             return points
         centre = points.mean(axis=0)
         return collected((unit_length(points[rows] - centre) for rows in chunks(points)), len(x))

@@ -31,7 +31,7 @@ class RbmStack(Pretrainer):
     learning_rate: float = Field(default=0.05, gt=0)
     """For a layer whose units are binary on both sides."""
     unbounded_rate: float = Field(default=0.002, gt=0)
-    """For a layer with Gaussian or rectified units, which diverges at the rate of a binary one."""
+    """For a layer with Gaussian or rectified units, which diverges sooner. Inputs that vary widely get less."""
     momentum: Share = 0.9
     """At most 0.5 during the first fifth of a layer's steps, while the gradients are large."""
     weight_decay: float = Field(default=2e-4, ge=0)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from keras import ops
+from sklearn.utils.extmath import randomized_svd
 
 from deepcluster_core import Context, Stage, Tensor
 from deepcluster_plugins.rbm.divergence import ContrastiveDivergence
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from deepcluster_plugins.rbm import RbmStack
 
 ROWS_FOR_THE_MEAN = 2_000
+STABLE_STEP = 0.1  # the most that a rate may be, times the variance along the inputs' first principal axis
 
 
 def stages(spec: "RbmStack", context: Context, x: np.ndarray) -> Iterator[Stage]:
@@ -26,11 +28,12 @@ def stages(spec: "RbmStack", context: Context, x: np.ndarray) -> Iterator[Stage]
     for depth, layer in enumerate(encoder.dense_layers):
         below = functools.partial(_output, encoder, depth)
         visible, hidden = units[depth : depth + 2]
-        rbm = Rbm(visible, hidden, ops.convert_to_numpy(below(sample)).mean(axis=0), layer.units, context.seed())
+        inputs = ops.convert_to_numpy(below(sample))
+        rbm = Rbm(visible, hidden, inputs.mean(axis=0), layer.units, context.seed())
         update = ContrastiveDivergence(
             gibbs_steps=spec.gibbs_steps,
             chains=min(spec.batch_size, len(x)) if spec.persistent else 0,
-            rate=spec.learning_rate if visible is hidden is BINARY else spec.unbounded_rate,
+            rate=spec.learning_rate if visible is hidden is BINARY else min(spec.unbounded_rate, _stable_rate(inputs)),
             momentum=spec.momentum,
             weight_decay=spec.weight_decay,
         )
@@ -40,6 +43,12 @@ def stages(spec: "RbmStack", context: Context, x: np.ndarray) -> Iterator[Stage]
         layer.set_weights([rbm.kernel.numpy(), rbm.hidden_bias.numpy()])
         if decoder is not None:
             decoder.dense_layers[-1 - depth].set_weights([rbm.kernel.numpy().T, rbm.visible_bias.numpy()])
+
+
+def _stable_rate(inputs: np.ndarray) -> float:
+    """Unbounded units feed their largest direction back on itself, and in wide, correlated rows that is very large."""
+    _, [length], _ = randomized_svd(inputs - inputs.mean(axis=0), 1, random_state=0)
+    return STABLE_STEP / (float(length) ** 2 / len(inputs) or 1)
 
 
 def _output(encoder: Any, depth: int, x: Tensor) -> Tensor:

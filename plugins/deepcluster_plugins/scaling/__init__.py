@@ -7,20 +7,22 @@ import numpy as np
 from deepcluster_core import Spec, State, Transform, chunks, hookimpl
 
 
-class _Scaling(Transform):
-    per: Literal["auto", "feature", "data"] = "auto"
-    """One scale per feature, or one for all the data. 'auto' takes 'data' for images, and 'feature' for flat rows."""
-
-    def _axis(self, x: np.ndarray) -> int | None:
-        return 0 if self.per == "feature" or (self.per == "auto" and x.ndim == 2) else None
-
+class _Linear(Transform):
     def apply(self, x: np.ndarray, state: State) -> np.ndarray:
-        """Shift and scale. A feature that was constant in training stays 0."""
+        """Shift and scale. Where the training rows had no spread, the result is 0."""
         return (x - state["shift"]) / np.where(state["scale"] > 0, state["scale"], np.inf)
 
     def restore(self, x: np.ndarray, state: State) -> np.ndarray:
         """Return to the data's own units."""
         return x * state["scale"] + state["shift"]
+
+
+class _Scaling(_Linear):
+    per: Literal["auto", "feature", "data"] = "auto"
+    """One scale per feature, or one for all the data. 'auto' takes 'data' for images, and 'feature' for flat rows."""
+
+    def _axis(self, x: np.ndarray) -> int | None:
+        return 0 if self.per == "feature" or (self.per == "auto" and x.ndim == 2) else None
 
 
 class UnitRange(_Scaling):
@@ -52,6 +54,20 @@ class Standardise(_Scaling):
         return {"shift": mean, "scale": np.sqrt(squares * mean.size / x.size) * varies}
 
 
+class CommonScale(_Linear):
+    """Centre each feature, and divide all by one factor, so that their mean variance is 1.
+
+    Distances keep their proportions, whether the rows came as pixels, as embeddings of length 1 or from 'columns'.
+    """
+
+    name = "common_scale"
+
+    def fit(self, x: np.ndarray, labels: np.ndarray | None) -> State:
+        """Find the means and the factor."""
+        each = Standardise(per="feature").fit(x, None)
+        return {"shift": each["shift"], "scale": np.sqrt(np.mean(np.square(each["scale"])))}
+
+
 @hookimpl
 def deepcluster_components() -> list[type[Spec]]:
-    return [UnitRange, Standardise]
+    return [UnitRange, Standardise, CommonScale]

@@ -20,7 +20,8 @@ class Variational(Mlp):
         """Create the layers."""
         from deepcluster_plugins.vade.encoder import VariationalStack
 
-        return VariationalStack(context.row_shape, self.hidden, (self.latent,), self.activations, context, self.dropout)
+        hidden = self.widths(context.row_shape)
+        return VariationalStack(context.row_shape, hidden, (self.latent,), self.activations, context, self.dropout)
 
 
 class VariationalBound(Loss):
