@@ -8,6 +8,7 @@ nav:
   - Tutorials:
       - tutorials/table.md
       - tutorials/photos.md
+      - tutorials/classify_photos.md
       - tutorials/text.md
       - tutorials/method.md
       - tutorials/plugin.md

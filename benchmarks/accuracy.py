@@ -1,16 +1,13 @@
 """The accuracy tables of docs/results.md: every seed of every row, with the median and the range."""
 
 import argparse
-import csv
 import os
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from common import run, spread
+from common import column_of, logistic_test_error, run, spread
 
 
 class Row(NamedTuple):
@@ -22,8 +19,14 @@ class Row(NamedTuple):
 NO_PRETRAINING = ("stages.pretrain=null",)
 FEW_LABELS = ("split.labelled=1000", "stages.finetune.patience=null")  # early stopping would read more labels
 SOFTMAX = ("model.head=softmax", "stages.cuts=null")
+LOSSES = "stages.cluster.updates.autoencoder.losses"
 ROWS = {
-    "dac_mnist": Row("dac_mnist", 5),
+    "dac_mnist": Row("dac_mnist", 20),
+    "dac_mnist_no_adversary": Row("dac_mnist", 1, (f"{LOSSES}.fool=0",)),
+    "dac_mnist_no_regroup": Row("dac_mnist", 1, (f"{LOSSES}.regroup=null",)),
+    "dac_ensemble_mnist": Row("dac_ensemble_mnist", 1),
+    "dac_conv_mnist": Row("dac_conv_mnist", 3),
+    "gmm_mnist": Row("gmm_mnist", 1),
     "dac_digits": Row("dac_digits", 5),
     "dac_contrastive_mnist": Row("dac_contrastive_mnist", 1),
     "contrastive_mnist": Row("contrastive_mnist", 5),
@@ -41,19 +44,13 @@ ROWS = {
 }
 
 
-def logistic_test_error(photos: Path, run_folder: Path) -> float:
-    """Fit logistic regression on a run's own pixels and split, choosing its penalty on the validation rows."""
-    from sklearn.linear_model import LogisticRegression
-
+def logistic_on_pixels(photos: Path, run_folder: Path) -> float:
+    """Return the test error of logistic regression on a run's own pixels and split."""
     from deepcluster_plugins.images import Images
 
     dataset = Images(path=str(photos)).load()
-    x, y = dataset.x.reshape(len(dataset.x), -1) / 255, dataset.labels
-    with (run_folder / "assignments.csv").open() as file:
-        split = np.array([line["split"] for line in csv.DictReader(file)])
-    train, validation, test = ((x[split == name], y[split == name]) for name in ("train", "validation", "test"))
-    models = [LogisticRegression(C=c, max_iter=2000).fit(*train) for c in (0.001, 0.01, 0.1, 1)]
-    return 1 - max(models, key=lambda model: model.score(*validation)).score(*test)
+    pixels = dataset.x.reshape(len(dataset.x), -1) / 255
+    return logistic_test_error(pixels, dataset.labels, column_of(run_folder, "split"))
 
 
 def measure(name: str, seed: int, options: argparse.Namespace) -> dict[str, Any]:
@@ -69,7 +66,7 @@ def measure(name: str, seed: int, options: argparse.Namespace) -> dict[str, Any]
     if start := metrics["stages"].get("cluster.init"):
         figures["accuracy at the start"] = start["accuracy"]
     if name == "photos":
-        figures["test_error of logistic regression"] = logistic_test_error(options.photos, out)
+        figures["test_error of logistic regression"] = logistic_on_pixels(options.photos, out)
     print(f"{name}, seed {seed}, {metrics['device']}: {figures}, {metrics['wall']:.0f} s", flush=True)
     return figures | {"seconds": metrics["wall"]}
 

@@ -32,7 +32,26 @@ def dcluster(*arguments: object, cwd: Path | None = None, **environment: str) ->
 def run(recipe: str, out: Path, *arguments: object, settings: Iterable[str] = (), **environment: str) -> dict[str, Any]:
     """Run a recipe, and return its metrics with the whole command's time as "wall"."""
     wall = dcluster("run", recipe, "--out", out, *arguments, *(f"--set={text}" for text in settings), **environment)
-    return json.loads((out / "metrics.json").read_text()) | {"wall": wall}
+    return metrics_of(out) | {"wall": wall}
+
+
+def sweep(recipe: str, out: Path, cases: list[dict[str, Any]], *arguments: object, **environment: str) -> list[Path]:
+    """Run a recipe once for each case in one process, or go on with that. Return the runs' folders."""
+    (listed := out.with_suffix(".yaml")).write_text(json.dumps(cases))
+    quick = "--set=report=false", "--set=evaluate=[]"
+    dcluster("sweep", recipe, "--cases", listed, "--out", out, "--resume", *quick, *arguments, **environment)
+    return sorted(out.glob("run-*"))
+
+
+def metrics_of(folder: Path) -> dict[str, Any]:
+    """Read a finished run's metrics."""
+    return json.loads((folder / "metrics.json").read_text())
+
+
+def column_of(folder: Path, name: str) -> np.ndarray:
+    """Read a column of a run's assignments, as text."""
+    with (folder / "assignments.csv").open() as file:
+        return np.array([line[name] for line in csv.DictReader(file)])
 
 
 def epoch_seconds(out: Path, stage: str, repeat: int = 1) -> float:
@@ -48,6 +67,15 @@ def spread(values: Iterable[float], scale: float = 1, digits: int = 2) -> str:
     """Write the median, and the range in brackets."""
     scaled = [value * scale for value in values]
     return f"{statistics.median(scaled):.{digits}f} ({min(scaled):.{digits}f} to {max(scaled):.{digits}f})"
+
+
+def logistic_test_error(x: np.ndarray, y: np.ndarray, split: np.ndarray) -> float:
+    """Fit logistic regression on a run's own split, choosing its penalty on the validation rows."""
+    from sklearn.linear_model import LogisticRegression
+
+    train, validation, test = ((x[split == name], y[split == name]) for name in ("train", "validation", "test"))
+    models = [LogisticRegression(C=c, max_iter=2000).fit(*train) for c in (0.001, 0.01, 0.1, 1, 10)]
+    return 1 - max(models, key=lambda model: model.score(*validation)).score(*test)
 
 
 def save_mnist(folder: Path) -> Path:

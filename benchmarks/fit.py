@@ -5,7 +5,6 @@ The real data is looked for in $DCLUSTER_DATA, in folders named as below. Result
 
 import argparse
 import json
-import os
 import statistics
 import sys
 import time
@@ -16,33 +15,16 @@ from typing import Any
 import numpy as np
 from sklearn import datasets
 from sklearn.cluster import KMeans
-from sklearn.metrics.cluster import contingency_matrix
 
 from common import dcluster, peer, spread
 from deepcluster_core import DeepClusterer, load_run
 from deepcluster_core.recipe.overrides import Override
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs.defaults import source_for
-from deepcluster_plugins.hungarian import best_match
+from labelled import DATA, accuracy, pendigits, usps
 
-DATA = Path(os.environ.get("DCLUSTER_DATA", "."))
 MOST_ROWS = {"umap": 20_000, "dec": 2_000}
 SEEDS = range(5)
-
-
-def usps() -> tuple[np.ndarray, np.ndarray]:
-    """Return all 9,298 digits."""
-    import h5py
-
-    with h5py.File(DATA / "usps/usps.h5") as file:
-        x, y = (np.concatenate([file[f"{part}/{key}"] for part in ("train", "test")]) for key in ("data", "target"))
-    return x.reshape(-1, 16, 16), y
-
-
-def pendigits() -> tuple[np.ndarray, np.ndarray]:
-    """Return all 10,992 rows."""
-    rows = np.vstack([np.loadtxt(DATA / f"pendigits/pendigits.{part}", delimiter=",") for part in ("tra", "tes")])
-    return rows[:, :-1], rows[:, -1]
 
 
 # A name or a path with its label column, or a function that gives rows and labels.
@@ -64,12 +46,6 @@ SETS: dict[str, tuple[object, str | int | None] | Callable[[], Any]] = {
     "mnist": ("mnist", None),
 }
 METHODS = {"fit": "dcluster fit", "kmeans": "k-means", "umap": "UMAP + GMM", "dec": "ClustPy's DEC"}
-
-
-def accuracy(labels: np.ndarray, assigned: Any) -> float:
-    """Return the share that is right under the best match."""
-    counts = contingency_matrix(labels, assigned)
-    return float(counts[best_match(counts)].sum() / counts.sum())
 
 
 def ours(name: str, out: Path) -> dict[str, Any]:

@@ -1,12 +1,12 @@
 """Check that dcluster trains correctly on this machine's GPU, and time it. Exits with 1 if a check fails.
 
 It needs only dcluster and a backend with CUDA. The MNIST part is skipped if the data cannot be had,
-and the comparison with ClustPy if that is not installed.
+and the comparison with ClustPy without --peer-python.
 """
 
+import argparse
 import sys
 import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,7 @@ def clusters(file: Path) -> np.ndarray:
     return np.loadtxt(file, delimiter=",", skiprows=1, usecols=1)
 
 
-def main(folder: Path) -> bool:
+def main(folder: Path, peers: str | None) -> bool:
     """Run every check, and return whether all hold."""
     digits = run("dac_digits", folder / "digits")
     if not check(
@@ -63,11 +63,13 @@ def main(folder: Path) -> bool:
     ]
     run("dac_mnist", folder / "plain", "--data", rows := save_mnist(folder), settings=[*PLAIN, "precision=float32"])
     print(f"     autoencoder, rows/s: ours {ROWS / epoch_seconds(folder / 'plain', 'pretrain'):,.0f}")
-    if find_spec("clustpy"):
-        print(f"     autoencoder, rows/s: ClustPy {ROWS / peer(sys.executable, 'autoencoder', rows)['epoch']:,.0f}")
+    if peers:
+        print(f"     autoencoder, rows/s: ClustPy {ROWS / peer(peers, 'autoencoder', rows)['epoch']:,.0f}")
     return all(verdicts)
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peer-python", help="of another venv with ClustPy, whose torch would replace our cuDNN")
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(0 if main(Path(scratch)) else 1)
+        sys.exit(0 if main(Path(scratch), parser.parse_args().peer_python) else 1)

@@ -1,90 +1,63 @@
-"""The table of methods in docs/results.md, on MNIST. Runs that are already in --out are not repeated.
+"""The tables of published methods in docs/results.md, on MNIST and on other data. Runs in --out are not repeated.
 
-The methods that pretrain as DAC does, in mixed precision, start from those repeats' pretrained weights, which gives
-the result of running them whole. Their time includes that pretraining.
+The methods that pretrain as DEC does take its pretrained weights, which gives the result of running them whole.
 """
 
 import argparse
-import json
 import statistics
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from common import run, spread
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_digits
 
+from common import metrics_of, spread, sweep
+from deepcluster_plugins.datasets import Mnist
+from labelled import accuracy, pendigits, usps
 
-class Method(NamedTuple):
-    recipe: str
-    seeds: int
-    published: str = ""
-    shares_pretraining: bool = True
-    settings: tuple[str, ...] = ()
-
-
-ENSEMBLE = "dac_ensemble_mnist"
-MIXED = ("precision=mixed",)
-NO_ADVERSARY = (*MIXED, "stages.cluster.updates.autoencoder.losses.fool=0")
-METHODS = {
-    "DAC, convolutional": Method("dac_conv_mnist", 3, shares_pretraining=False),
-    "DAC, adversary's weight 0": Method("dac_mnist", 3, settings=NO_ADVERSARY),
-    "VaDE": Method("vade_mnist", 3, "94.06"),
-    "DEC": Method("dec_mnist", 3, "84.30"),
-    "IDEC": Method("idec_mnist", 3),
-    "DCN": Method("dcn_mnist", 3, "83"),
-    "JULE-style": Method("jule_mnist", 3, "96.4"),
-    "CCNN-style": Method("ccnn_mnist", 3),
-    "DEN": Method("den_mnist", 3),
-    "GMM on pixels": Method("gmm_mnist", 1, "53.73", shares_pretraining=False),
+SETS = {
+    "digits": lambda: (load_digits().images, load_digits().target),
+    "pendigits": pendigits,
+    "usps": usps,
+    "mnist": lambda: ((digits := Mnist().load()).x, digits.labels),
 }
+FIRST = "dec_mnist"
+FOLLOWERS = ["idec_mnist", "dcn_mnist", "vade_mnist", "jule_mnist", "ccnn_mnist", "den_mnist"]
 
 
-def metrics(recipe: str, out: Path, settings: tuple[str, ...], jobs: int = 1) -> dict[str, Any]:
-    """Run a recipe on one thread per repeat, unless that has been done."""
-    if not (out / "metrics.json").exists():
-        run(recipe, out, "--jobs", jobs, settings=("evaluate=[]", "report=false", *settings), OMP_NUM_THREADS="1")
-    return json.loads((out / "metrics.json").read_text())
+def measure(name: str, options: argparse.Namespace) -> None:
+    """Print a line for k-means and for each recipe, on one set."""
+    (x, y), seeds = SETS[name](), range(options.seeds)
+    np.savez(data := options.out / f"{name}.npz", x=x, y=y)
 
+    def run(recipe: str, pretrained: list[Path] | None = None) -> list[Path]:
+        cases = [{"seed": seed} for seed in seeds]
+        for case, earlier in zip(cases, pretrained or (), strict=False):
+            case["stages.pretrain"] = {"start_from": {"run": str(earlier.resolve()), "after": "pretrain"}}
+        folders = sweep(recipe, options.out / f"{name}-{recipe}", cases, "--data", data, "-k10", OMP_NUM_THREADS="1")
+        runs = [metrics_of(folder) for folder in folders]
+        starts = [next(stage["accuracy"] for stage in one["stages"].values() if "accuracy" in stage) for one in runs]
+        scores = spread((one["accuracy"] for one in runs), 100)
+        print(f"| {name} | {recipe} | {100 * statistics.median(starts):.2f} | {scores} |", flush=True)
+        return folders
 
-def line(name: str, repeats: list[dict[str, Any]], published: str, pretraining: float = 0) -> str:
-    """Write a row of the table."""
-    starts = [next(stage["accuracy"] for stage in one["stages"].values() if "accuracy" in stage) for one in repeats]
-    seconds = statistics.median(sum(stage["seconds"] for stage in one["stages"].values()) for one in repeats)
-    gain = min(one["accuracy"] - start for one, start in zip(repeats, starts, strict=True))
-    cells = [
-        name,
-        len(repeats),
-        f"{100 * statistics.median(starts):.2f}",
-        spread((one["accuracy"] for one in repeats), 100),
-        f"{100 * gain:+.2f}",
-        f"{100 * statistics.median(one['nmi'] for one in repeats):.1f}",
-        f"{seconds + pretraining:.0f}",
-        published,
-    ]
-    return f"| {' | '.join(map(str, cells))} |"
+    found = (KMeans(10, n_init=10, random_state=seed).fit_predict(x.reshape(len(x), -1).astype("f4")) for seed in seeds)
+    print(f"| {name} | k-means | | {spread((accuracy(y, one) for one in found), 100)} |", flush=True)
+    pretrained = run(FIRST)
+    for recipe in FOLLOWERS:
+        run(recipe, pretrained)
+    run("dac")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recipes", nargs="*", help="only these, besides the ensemble")
+    parser.add_argument("sets", nargs="+", choices=list(SETS))
     parser.add_argument("--out", type=Path, required=True, help="a folder for the runs")
-    parser.add_argument("--jobs", type=int, default=2, help="runs at a time; at most one per core")
+    parser.add_argument("--seeds", type=int, default=3, help="how many, from 0")
+    parser.add_argument("--jobs", type=int, default=2, help="sets at a time; at most one per core")
     options = parser.parse_args()
-    dac = metrics(ENSEMBLE, options.out / ENSEMBLE, (), options.jobs)
-    mixed = metrics(ENSEMBLE, options.out / "mixed", MIXED, options.jobs)
-    pretraining = statistics.median(one["stages"]["pretrain"]["seconds"] for one in mixed["repeats"])
-    start = f"stages.pretrain={{start_from: {{run: {options.out / 'mixed'}, after: pretrain}}}}"
-
-    def measure(name: str) -> str:
-        method = METHODS[name]
-        settings = (f"repeats={method.seeds}", *method.settings, *[start] * method.shares_pretraining)
-        found = metrics(method.recipe, options.out / method.recipe, settings)
-        return line(name, found.get("repeats", [found]), method.published, pretraining * method.shares_pretraining)
-
-    print("| method | seeds | start | accuracy | least gain | NMI | seconds | published |\n" + "|---" * 8 + "|")
-    voted = f"{100 * dac['accuracy']:.2f} | | {100 * dac['nmi']:.1f} | {dac['seconds']:.0f}"
-    print(f"| DAC, ensemble of 10 | 1 | | {voted} | 96.50 |", line("DAC", dac["repeats"], "94.08"), sep="\n")
-    print(line("DAC, mixed precision", mixed["repeats"], ""))
+    options.out.mkdir(parents=True, exist_ok=True)
+    print("| data | recipe | start | accuracy |\n|---|---|---|---|")
     with ThreadPoolExecutor(options.jobs) as pool:
-        chosen = [name for name in METHODS if METHODS[name].recipe in options.recipes or not options.recipes]
-        print(*pool.map(measure, chosen), sep="\n")
+        list(pool.map(lambda name: measure(name, options), options.sets))

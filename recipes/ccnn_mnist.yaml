@@ -8,13 +8,13 @@ clusters: 10
 precision: mixed
 preprocess: [unit_range]
 model:
-  encoder: {use: mlp, hidden: [500, 500, 2000], latent: 10}
+  encoder: {use: mlp, hidden: [500, 500, 2000], narrowing: true, latent: 10}
   decoder: {use: mirror, output: sigmoid}
   prior: centroids
   head: softmax
 assign: prior
 stages:
-  pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.35}
+  pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: auto}
   head:  # a head with random weights would drag the codes out of place
     init: [prior]
     epochs: 1
@@ -24,7 +24,7 @@ stages:
   cluster:
     epochs: 4
     min_steps: 500
-    augment: [{use: mask, rate: 0.35}]
+    augment: [{use: mask, rate: auto}]
     updates:
       classifier: {train: [encoder, decoder, head], losses: {reconstruction: {log: true}, cluster_classification: 0.1, kmeans: 1}}
       means: {use: online_kmeans, count: 1e5, memory: 1e9}

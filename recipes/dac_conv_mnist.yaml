@@ -1,7 +1,7 @@
 # DAC on MNIST with a convolutional autoencoder.
 #   dcluster run recipes/dac_conv_mnist.yaml
-# It is dac_mnist.yaml with another encoder and decoder, and a shorter schedule. The autoencoder learns to undo small
-# turns and shifts. It also keeps neighbours together: without that, the mixture's start is often a bad one.
+# It has the paper's three objectives. The autoencoder learns to undo small turns and shifts. It also keeps neighbours
+# together: without that, the mixture's start is often a bad one.
 version: 1
 data: mnist
 clusters: 10

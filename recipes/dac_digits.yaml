@@ -1,6 +1,6 @@
 # Deep Adversarial Clustering on the 1,797 digits that come with scikit-learn: quick, and needs no download.
 #   dcluster run dac_digits
-# It is dac_mnist.yaml scaled to small data: a narrower network, less noise, and a gentler adversarial stage.
+# It has only the paper's three objectives, on a small network. For other data, use dac.yaml.
 version: 1
 data: digits
 clusters: 10

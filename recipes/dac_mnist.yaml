@@ -1,25 +1,35 @@
 # Deep Adversarial Clustering (Harchaoui, Mattei and Bouveyron, 2017) on all 70,000 MNIST digits.
 #   dcluster run recipes/dac_mnist.yaml
-# The networks and the three objectives are the paper's. It gives no rates, epochs or start, so those are ours,
-# as are the masking noise and the logarithm. docs/methods.md has the reasons, and the paper's own updates.
+# The networks and the three objectives are the paper's. It gives no rates, epochs or start, so those are ours, as are
+# the masking noise, the logarithm and the two uses of the rows' neighbours: pretraining reconstructs a neighbour, and
+# `regroup` corrects the clusters. Nothing here knows that rows are images. docs/methods.md has the reasons.
 version: 1
 data: mnist
 clusters: 10
 preprocess: [unit_range]
 model:
-  encoder: {use: mlp, hidden: [500, 500, 2000], latent: 10}
+  encoder: {use: mlp, hidden: [500, 500, 2000], narrowing: true, latent: 10}
   decoder: {use: mirror, output: sigmoid}
   prior: {use: gmm, covariance: full, floor: 0.02}
   adversary: {use: discriminator, hidden: [100, 10]}
 stages:
-  pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.35}
+  pretrain:
+    use: autoencoder
+    graph: &near {use: nearest, count: 5, metric: auto}
+    noise: auto
+    epochs: 5
+    min_steps: 2000
+    batch_size: 128
+    learning_rate: 1.5e-3
   cluster:
     init: [prior, adversary]
-    epochs: 10
+    epochs: 3
     min_steps: 500
-    augment: [{use: mask, rate: 0.35}]
+    augment: [{use: mask, rate: auto}]
     updates:
-      autoencoder: {train: [encoder, decoder], losses: {reconstruction: {log: true}, fool: 1}}
+      autoencoder:
+        train: [encoder, decoder]
+        losses: {reconstruction: {log: true}, fool: 1, regroup: {graph: *near}}
       mixture: online_em
       discriminator: {train: [adversary], losses: {discriminate: 1}, momentum: 0.5, schedule: constant}
 evaluate: [hungarian, decoded_centroids, code_space]

@@ -8,16 +8,16 @@ clusters: 10
 precision: mixed
 preprocess: [unit_range]
 model:
-  encoder: {use: mlp, hidden: [500, 500, 2000], latent: 10}
+  encoder: {use: mlp, hidden: [500, 500, 2000], narrowing: true, latent: 10}
   decoder: {use: mirror, output: sigmoid}
   prior: student_t
 stages:
-  pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: 0.35}
+  pretrain: {use: autoencoder, epochs: 20, min_steps: 2000, noise: auto}
   cluster:
     init: [prior]
     epochs: 8
     min_steps: 500
-    augment: [{use: mask, rate: 0.35}]
+    augment: [{use: mask, rate: auto}]
     updates:
       harden: {train: [encoder, prior], losses: {hardening: 1}, learning_rate: 3e-4}
 evaluate: [hungarian, code_space]

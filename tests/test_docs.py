@@ -24,6 +24,7 @@ PAGES = {
     "docs/tutorials/table.md": ["penguins/penguins_raw.csv"],
     "docs/tutorials/text.md": ["bbc_news/corpus.tsv"],
     "docs/tutorials/photos.md": ["flowers4"],
+    "docs/tutorials/classify_photos.md": ["flowers4"],
     "docs/tutorials/method.md": [],
     "docs/tutorials/plugin.md": [],
 }

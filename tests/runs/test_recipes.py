@@ -1,12 +1,17 @@
 """The shipped recipes, with narrow layers, on the bundled digits. `benchmarks/accuracy.py` runs them whole."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
-from sklearn.datasets import load_digits
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_digits, load_wine
+from sklearn.metrics import adjusted_rand_score
 
 from helpers import Run, cli, load
 
 NARROW = "model.encoder.hidden=[64]"
+THREE_DIGITS = load_digits(n_class=3)
 SHORT = "stages.pretrain.min_steps=600", "stages.cluster.min_steps=100", "evaluate=[]", "report=false"
 
 
@@ -59,3 +64,51 @@ def test_a_method_runs_on_other_data_with_another_number_of_clusters(tmp_path, m
 def test_a_recipe_that_says_it_is_another_is(copy, original):
     first, second = ([one.model, one.stages, one.preprocess, one.precision] for one in map(load, (copy, original)))
     assert first == second
+
+
+def test_dac_and_dbn_photos_differ_from_their_originals_only_at_the_edges():
+    assert load("dac").stages == load("dac_mnist").stages
+    photos, classifier = load("dbn_photos"), load("default_classifier")
+    assert (photos.model, photos.stages) == (classifier.model, classifier.stages)
+
+
+def quickly(recipe, data, *settings):
+    done = cli("run", recipe, f"--data={data}", "--out=run", *(f"--set={text}" for text in ("report=false", *settings)))
+    assert done.exit_code == 0, done.output
+    return Run(Path("run")).metrics
+
+
+def test_the_clustering_stage_of_dcn_keeps_its_lead_over_k_means_on_short_rows():
+    """With the mask that suits MNIST, it loses over ten points here."""
+    metrics, digits = quickly("dcn_mnist", "digits", "stages.pretrain.min_steps=800", "evaluate=[]"), load_digits()
+    assert metrics["ari"] > adjusted_rand_score(digits.target, KMeans(10, random_state=0).fit_predict(digits.data))
+    assert metrics["accuracy"] > metrics["stages"]["cluster.init"]["accuracy"] - 0.03
+
+
+def embeddings(rows, classes, width=384):
+    """Rows of length 1 with a large common part, as a backbone gives them."""
+    rng, y = np.random.default_rng(0), np.arange(rows) % classes
+    x = 3 * rng.normal(size=width) + rng.normal(size=(classes, width))[y] + rng.normal(size=(rows, width))
+    return x / np.linalg.norm(x, axis=1, keepdims=True), y
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        load_wine(return_X_y=True),
+        embeddings(120, 3, 48),
+        (THREE_DIGITS.images, THREE_DIGITS.target),
+    ],
+    ids=["columns in different units", "embeddings", "images"],
+)
+def test_dac_takes_any_kind_of_rows(rows):
+    np.savez("rows.npz", x=rows[0], y=rows[1])
+    short = "stages.pretrain.min_steps=400", "stages.cluster.min_steps=100"
+    assert quickly("dac", "rows.npz", "clusters=3", NARROW, *short)["accuracy"] >= 0.88
+
+
+@pytest.mark.parametrize("shape", [(400, 8, 384), (50, 10, 384), (80, 4, 1500)], ids=["embeddings", "few rows", "wide"])
+def test_the_default_classifier_learns_from_embeddings(shape):
+    x, y = embeddings(*shape)
+    np.savez("rows.npz", x=x, y=y)
+    assert quickly("default_classifier", "rows.npz", "stages.finetune.min_steps=100")["test_error"] == 0

@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 TOLL = 2.0  # a group of n rows costs TOLL / n, or else any stray handful would be a cluster for free
 # Halving a long, thin cluster often cuts no more than parting two that touch. So a near tie goes to even sizes.
 EVENNESS = 4.0  # the share that is added to the cut for each nat by which the sizes' entropy falls short
-MOST_FOR_EVENNESS = 0.5  # so uneven clusters win wherever their cut is clearly the lower
+MOST_FOR_EVENNESS = 0.3  # so uneven clusters win wherever their cut is clearly the lower
 APART_SPREADS, APART_ROWS = 3.5, 5  # the halves of one Gaussian are 1.3 spreads apart, and of a uniform bar 1.7
 BLOCK_ROWS = 1_000
 

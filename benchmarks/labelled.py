@@ -1,0 +1,33 @@
+"""Labelled sets in $DCLUSTER_DATA, and the score of a clustering on them."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.metrics.cluster import contingency_matrix
+
+from deepcluster_plugins.hungarian import best_match
+
+DATA = Path(os.environ.get("DCLUSTER_DATA", "."))
+
+
+def usps() -> tuple[np.ndarray, np.ndarray]:
+    """Return all 9,298 digits."""
+    import h5py
+
+    with h5py.File(DATA / "usps/usps.h5") as file:
+        x, y = (np.concatenate([file[f"{part}/{key}"] for part in ("train", "test")]) for key in ("data", "target"))
+    return x.reshape(-1, 16, 16), y
+
+
+def pendigits() -> tuple[np.ndarray, np.ndarray]:
+    """Return all 10,992 rows."""
+    rows = np.vstack([np.loadtxt(DATA / f"pendigits/pendigits.{part}", delimiter=",") for part in ("tra", "tes")])
+    return rows[:, :-1], rows[:, -1]
+
+
+def accuracy(labels: np.ndarray, assigned: Any) -> float:
+    """Return the share that is right under the best match."""
+    counts = contingency_matrix(labels, assigned)
+    return float(counts[best_match(counts)].sum() / counts.sum())
