@@ -43,10 +43,8 @@ def split_rows(
         )
     if short:
         names = ", ".join(f"'{name}'" for name in short[:MOST_NAMED]) + (", ..." if len(short) > MOST_NAMED else "")
-        log.warning(
-            f"{len(short):,} class(es) have too few rows to be tested in full: {names}. "
-            "To train on the test rows too, add: --set split.test=0"
-        )
+        advice = " To train on all the test rows too, add: --set split.test=0" if test else ""
+        log.warning(f"{len(short):,} class(es) have too few rows to set their full share aside: {names}.{advice}")
     return split
 
 

@@ -142,21 +142,30 @@ def _order(recipe: Recipe) -> Problems:
 
 
 def _left_behind(recipe: Recipe) -> Problems:
-    """Find a last change to the codes that the part which assigns them knows nothing of."""
+    """Find a stage that changes the codes freely, and after which the part that assigns them never catches up."""
     [encoder] = candidates(recipe.kinds, "encoder")
-    for name, stage in reversed(recipe.stages.items()):
+    followers = {name for name, kind in recipe.kinds.items() if kind not in {"encoder", "decoder"}}
+    culprit, has_learned, needs_init = None, False, False
+    for name, stage in recipe.stages.items():
         used, changed = _parts_of(recipe, stage)
-        if any(recipe.kinds[part] not in {"encoder", "decoder"} for part in used):
-            if encoder in changed or recipe.assign in used:
-                return
-        elif encoder in changed:
-            yield (
-                ("stages", name),
-                f"this changes '{encoder}' after the last stage that fits '{recipe.assign}', which would then assign "
-                f"codes that it has never seen. Stages run in the order written: move '{name}' up, or fit "
-                f"'{recipe.assign}' again after it.",
-            )
-            return
+        if has_learned and encoder in changed and used.isdisjoint(followers):
+            culprit = name
+            # Small steps can follow a plain stage, but a pretrainer makes the codes anew.
+            needs_init = recipe.model[str(recipe.assign)].starts_empty and not isinstance(stage, PlainStage)
+        elif recipe.assign in _set_anew(stage) or (recipe.assign in used and not needs_init):
+            culprit, has_learned, needs_init = None, True, False
+    if culprit:
+        yield (
+            ("stages", culprit),
+            f"this changes '{encoder}' after the last stage that fits '{recipe.assign}', which would then assign "
+            f"codes that it has never seen. Stages run in the order written: move '{culprit}' up, or fit "
+            f"'{recipe.assign}' again after it.",
+        )
+
+
+def _set_anew(stage: Pretrainer) -> list[str]:
+    fitted = stage.init if isinstance(stage, PlainStage) else []
+    return [*fitted, *(stage.start_from.parts if stage.start_from else ())]
 
 
 def _parts_of(recipe: Recipe, stage: Pretrainer) -> tuple[set[str], set[str]]:
@@ -166,9 +175,7 @@ def _parts_of(recipe: Recipe, stage: Pretrainer) -> tuple[set[str], set[str]]:
     for spec in stage.components():
         used.update(_used(recipe, spec))
         changed.update(_trained(recipe, spec))
-    if isinstance(stage, PlainStage):
-        changed.update(stage.init)
-    return used | changed, changed
+    return used | changed | set(_set_anew(stage)), changed
 
 
 def _trained(recipe: Recipe, spec: Spec) -> list[str]:

@@ -29,19 +29,12 @@ def data_identity(dataset: Dataset) -> dict[str, Any]:
     return data
 
 
-def plugin_hashes(recipe: Recipe, registry: Registry) -> dict[str, str]:
-    """Return a hash of each `--plugin` file that the recipe takes a component from. Packages have versions instead."""
-    specs = [*filter(None, [recipe.data]), *(spec for _, spec in recipe.components())]
-    used = {registry.entry(spec).plugin for spec in specs}
-    return {name: digest for name, digest in registry.file_hashes.items() if name in used}
-
-
 def identity_of(recipe: Recipe, data: dict[str, Any], registry: Registry) -> Identity:
     """Return all that decides a run's result. The data's path is left out, as its content counts instead."""
     earlier = {stage.start_from.run for stage in recipe.stages.values() if stage.start_from}
     weights = (Path(run, "model", "weights.npz") for run in sorted(earlier))
     starts = [hashlib.sha256(file.read_bytes()).hexdigest() for file in weights if file.is_file()]
-    plugins = plugin_hashes(recipe, registry)
+    plugins = dict(registry.file_hashes)
     return {"format": FORMAT, "recipe": _settings(recipe), "data": data, "starts": starts, "plugins": plugins}
 
 
@@ -52,8 +45,8 @@ def changes(before: Identity, now: Identity, registry: Registry) -> Iterator[str
         return
     yield from _differences(_with_new_options(before["recipe"], registry), now["recipe"])
     for name, digest in before.get("plugins", {}).items():
-        if now["plugins"].get(name) != digest:
-            yield f"the plugin {name} has changed"
+        if digest not in now["plugins"].values():
+            yield f"the plugin {name} has changed, or is not given"
     if changed := [key for key, value in now["data"].items() if before["data"].get(key) != value]:
         counts = f" ({before['data'].get('rows', 0):,} rows then, and {now['data']['rows']:,} now)"
         yield f"the data has other {', '.join(changed)}" + counts * ("rows" in changed)

@@ -17,7 +17,7 @@ from deepcluster_core.runs import files
 from deepcluster_core.runs.identity import changes, data_identity, identity_of, refuse
 
 LOCK_FILE = ".lock"
-RESULTS = ("assignments.csv", "embeddings.npy", "model/model.json", "model/weights.npz", "model/preprocessing.npz")
+RESULTS = ("assignments.csv", "model/model.json", "model/weights.npz", "model/preprocessing.npz")
 
 
 class RunFolder(contextlib.ExitStack):
@@ -79,10 +79,11 @@ class RunFolder(contextlib.ExitStack):
             self.path = files.create_folder(self.given, name)
             self.checkpoint.mkdir()  # of two racing commands, one stops here
             self.enter_context(locked(self.checkpoint))
-        identity = json.dumps(identity_of(recipe, data_identity(dataset), registry))
-        with files.whole_file(self._identity_file) as file:
-            file.write(identity)
-        (own := self.checkpoint / hashlib.sha256(identity.encode()).hexdigest()[:12]).mkdir(exist_ok=True)
+        if not self._identity_file.exists():  # a later release may write the same identity in other words
+            with files.whole_file(self._identity_file) as file:
+                json.dump(identity_of(recipe, data_identity(dataset), registry), file)
+        own = self.checkpoint / hashlib.sha256(self._identity_file.read_bytes()).hexdigest()[:12]
+        own.mkdir(exist_ok=True)
         return own
 
     def tidy(self) -> None:

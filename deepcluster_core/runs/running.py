@@ -19,7 +19,6 @@ from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.report.page import render
 from deepcluster_core.runs import files
 from deepcluster_core.runs.fitting import Watch
-from deepcluster_core.runs.identity import plugin_hashes
 from deepcluster_core.runs.preparing import adapted, check_ready, load
 from deepcluster_core.runs.repeating import Trained, Training
 from deepcluster_core.runs.resuming import RunFolder, offering_to_resume
@@ -112,7 +111,7 @@ def finish_folder(folder: Path, trained: Trained, registry: Registry, started: f
         "skipped": list(dataset.skipped),
         "warnings": warnings,
         "data_hash": dataset.fingerprint,
-        "plugin_hashes": plugin_hashes(recipe, registry),
+        "plugin_hashes": dict(registry.file_hashes),
         "seed": recipe.seed,
         "backend": choose_backend(),
         "device": load_keras(),

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import json
 import logging
 from collections.abc import Sequence
@@ -76,16 +77,17 @@ def run_sweep(
 
 def _write_table(folder: Path, lines: Sequence[Line]) -> Path:
     """On Windows a file that is open in Excel cannot be replaced, and that is no reason to end a sweep."""
-    table = folder / "sweep.csv"
-    for copy in range(2, MOST_TABLES + 1):
+    tables = [folder / "sweep.csv", *(folder / f"sweep-{copy}.csv" for copy in range(2, MOST_TABLES + 1))]
+    for table, substitute in itertools.pairwise(tables):
         try:
             write_records(table, lines)
             return table
         except PermissionError:
-            log.warning(f"{table} is open in another program, so the table goes to sweep-{copy}.csv.")
-            table = folder / f"sweep-{copy}.csv"
-    write_records(table, lines)
-    return table
+            if not table.exists():
+                raise
+            log.warning(f"{table} is open in another program, so the table goes to {substitute.name}.")
+    write_records(tables[-1], lines)
+    return tables[-1]
 
 
 def _identities(recipes: Sequence[Recipe]) -> dict[str, Identity]:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import logging
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -55,7 +56,9 @@ def load_keras() -> str:
 
 def _unused_card(device: str) -> str | None:
     """Without this, a broken CUDA set-up would show only in the time that a run takes."""
-    if device != "CPU" or os.environ.get("JAX_PLATFORMS") == "cpu" or not cards():
+    if device != "CPU" or os.environ.get("JAX_PLATFORMS") == "cpu":
+        return None
+    if sys.platform != "linux" or not shutil.which("nvidia-smi") or not cards():  # only Linux has the CUDA extras
         return None
     name = choose_backend()
     return (

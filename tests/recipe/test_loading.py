@@ -84,7 +84,7 @@ def test_a_misfit_is_refused_with_its_cause(setting, expected):
     assert expected in problems(CLUSTERING, setting)
 
 
-@pytest.mark.parametrize("name", ["dac_mnist", "dec_mnist", "contrastive_mnist", "dbn_mnist", "dbn_images"])
+@pytest.mark.parametrize("name", ["dac_mnist", "dec_mnist", "contrastive_best_mnist", "dbn_mnist", "dbn_images"])
 def test_stages_that_were_sorted_by_name_are_refused(name):
     recipe = plain(load(name))
     recipe["stages"] = dict(sorted(recipe["stages"].items()))
@@ -98,8 +98,12 @@ def test_stages_that_were_sorted_by_name_are_refused(name):
         ["stages.more={updates: {u: {train: [decoder], losses: {reconstruction: 1}}}}"],
         ["stages.more={updates: {u: {train: [encoder], losses: {hardening: 1}}}}"],
         ["stages.more={updates: {u: {train: [encoder], losses: {fool: 1}}}}"],
+        [
+            "stages.more={updates: {u: {train: [encoder], losses: {locality: 1}}}}",
+            "stages.follow={updates: {u: online_em}}",
+        ],
     ],
-    ids=["fitted again", "codes unchanged", "held by the prior", "held by the adversary"],
+    ids=["fitted again", "codes unchanged", "held by the prior", "held by the adversary", "followed by EM"],
 )
 def test_a_later_stage_that_keeps_the_prior_in_step_is_accepted(stages):
     assert "more" in load(write(Path(), CLUSTERING), *stages).stages

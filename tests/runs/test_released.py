@@ -61,7 +61,6 @@ def test_a_released_run_predicts_what_it_assigned(run, data):
 
 def test_a_released_run_is_known_to_have_finished():
     shutil.copytree(SAVED / "student_t", "run")
-    Path("run/embeddings.npy").touch()  # the fixtures leave it out
     done = cli("run", SAVED / "student_t/recipe.yaml", "--out=run", "--resume")
     assert done.exit_code == 0 and "finished already" in done.stderr
 

@@ -43,8 +43,14 @@ def test_a_new_worker_takes_the_card_of_one_that_died(tmp_path):
 
 
 @on_a_cpu
-def test_a_card_that_the_backend_cannot_use_gets_a_warning(tmp_path):
-    done = process("run", write(tmp_path, CLUSTERING, *blobs()), *QUICK, CUDA_VISIBLE_DEVICES="0", JAX_PLATFORMS="")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the CUDA extras")
+def test_a_card_that_the_backend_cannot_use_gets_a_warning(tmp_path, monkeypatch):
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho GPU-1\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    for name in "CUDA_VISIBLE_DEVICES", "JAX_PLATFORMS":
+        monkeypatch.delenv(name, raising=False)
+    done = process("run", write(tmp_path, CLUSTERING, *blobs()), *QUICK)
     assert done.returncode == 0 and "Warning: There is an NVIDIA card" in done.stderr
 
 

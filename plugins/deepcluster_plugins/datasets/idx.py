@@ -7,18 +7,19 @@ import logging
 import os
 import zlib
 from collections.abc import Mapping, Sequence
+from http.client import HTTPException, IncompleteRead
 from pathlib import Path
+from urllib.request import urlopen
 
 import numpy as np
 import platformdirs
-import requests
 
 from deepcluster_core import InputError
 
 log = logging.getLogger("deepcluster")
 
 CONNECT_SECONDS = 4  # so that a machine without a network is told soon
-STALL_SECONDS = 30
+STALL_SECONDS = 60
 MAX_BYTES = 64_000_000
 
 
@@ -51,7 +52,10 @@ def _download(path: Path, checksum: str, mirrors: Sequence[str]) -> str | None:
     for mirror in mirrors:
         log.info(f"Downloading {mirror}{path.name}")
         try:
-            packed = _fetch(mirror + path.name)
+            try:
+                packed = _fetch(mirror + path.name, CONNECT_SECONDS)
+            except TimeoutError:  # it is there, but slow: a failure to connect is a URLError
+                packed = _fetch(mirror + path.name, STALL_SECONDS)
             if _checked(packed, checksum) is None:
                 failure = f"{mirror}{path.name} has the wrong checksum"
                 continue
@@ -60,24 +64,19 @@ def _download(path: Path, checksum: str, mirrors: Sequence[str]) -> str | None:
             partial.write_bytes(packed)
             partial.replace(path)
             return None
-        except requests.exceptions.ChunkedEncodingError:
+        except IncompleteRead:
             failure = f"the transfer of {mirror}{path.name} was cut short; try again"
-        except requests.ConnectionError:
-            failure = f"{mirror} cannot be reached, or stopped answering"
-        except OSError as error:
+        except (OSError, HTTPException) as error:
             failure = str(error)
     return failure
 
 
-def _fetch(address: str) -> bytes:
-    content = bytearray()
-    with requests.get(address, timeout=(CONNECT_SECONDS, STALL_SECONDS), stream=True) as response:
-        response.raise_for_status()
-        for part in response.iter_content(2**16):
-            content += part
-            if len(content) > MAX_BYTES:
-                break
-    return bytes(content)
+def _fetch(address: str, timeout: float) -> bytes:
+    with urlopen(address, timeout=timeout) as response:
+        content = response.read(MAX_BYTES)
+        if len(content) < min(int(response.headers.get("Content-Length", 0)), MAX_BYTES):
+            raise IncompleteRead(content)
+    return content
 
 
 def _checked(content: bytes, checksum: str) -> bytes | None:

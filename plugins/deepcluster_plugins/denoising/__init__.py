@@ -1,7 +1,7 @@
 """The stacked denoising autoencoder."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from deepcluster_core import Context, Descent, Need, Pretrainer, Share, Spec, Stage, hookimpl
 from deepcluster_plugins.autoencoder import Mask, Reconstruction
@@ -16,8 +16,8 @@ class DenoisingStack(Descent, Pretrainer):
 
     name = "denoising_stack"
 
-    noise: Share = 0.2
-    """The share of each layer's inputs that is masked."""
+    noise: Share | Literal["auto"] = 0.2
+    """The share of each layer's inputs that is masked, as the rate of 'mask'."""
 
     def needs(self) -> list[Need]:
         """Dense layers on both sides."""
