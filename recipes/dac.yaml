@@ -1,6 +1,7 @@
 # Deep Adversarial Clustering for any table, embeddings or images.
 #   dcluster run dac --data FILE -k 5
 # It is dac_mnist.yaml with a scaling that suits any rows, and a linear output to match.
+# On a few hundred rows, or a table of categories, it can fall below k-means: `dcluster fit` is safer there.
 version: 1
 clusters: auto
 preprocess: [columns, common_scale]
@@ -29,4 +30,3 @@ stages:
         losses: {reconstruction: {log: true}, fool: 1, regroup: {graph: *near}}
       mixture: online_em
       discriminator: {train: [adversary], losses: {discriminate: 1}, momentum: 0.5, schedule: constant}
-evaluate: [decoded_centroids]

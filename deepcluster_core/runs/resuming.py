@@ -1,6 +1,7 @@
 """A run's folder from its start to its end, and whether a command may go on with it."""
 
 import contextlib
+import csv
 import hashlib
 import json
 import shutil
@@ -15,6 +16,7 @@ from deepcluster_core.recipe.schema import Recipe
 from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.runs import files
 from deepcluster_core.runs.identity import changes, data_identity, identity_of, refuse
+from deepcluster_core.runs.saving import SavedModel
 
 LOCK_FILE = ".lock"
 RESULTS = ("assignments.csv", "model/model.json", "model/weights.npz", "model/preprocessing.npz")
@@ -28,6 +30,8 @@ class RunFolder(contextlib.ExitStack):
         check_resumable(out, resume)
         self.path = out or Path()
         self.given, self.resuming = out, resume and (self.finished or self._is_unfinished_run())
+        if resume and not self.resuming and (self.path / "recipe.yaml").is_file() and (self.path / "model").is_dir():
+            raise self._past_resuming("has lost metrics.json")
 
     def __enter__(self) -> "RunFolder":
         if not self.resuming:
@@ -50,13 +54,17 @@ class RunFolder(contextlib.ExitStack):
         """Return those of a finished run."""
         return read_record(self.path / "metrics.json", "rows", "data_hash", "stages")
 
-    def check_whole(self) -> None:
-        """Refuse to call a run finished once its results have been deleted."""
+    def check_whole(self, registry: Registry) -> None:
+        """Refuse to call a run finished once its results have been deleted or cut short."""
         if lost := [name for name in RESULTS if not (self.path / name).is_file()]:
-            raise InputError(
-                f"The run in {self.path} finished, but has since lost {', '.join(lost)}. It keeps no checkpoint to go "
-                "on from: to train again, remove the folder or choose another --out."
-            )
+            raise self._past_resuming(f"has lost {', '.join(lost)}")
+        with (self.path / "assignments.csv").open(encoding="utf-8", errors="replace", newline="") as file:
+            lines, rows = sum(1 for _ in csv.DictReader(file)), self.metrics()["rows"]
+        if lines < rows:
+            raise self._past_resuming(f"has only {lines:,} of its {rows:,} rows in assignments.csv")
+        saved = SavedModel(self.path, registry)
+        for repeat in range(len(saved.predictor.seeds)):
+            saved.weights(repeat)
 
     def check_unchanged(self, recipe: Recipe, dataset: Dataset, registry: Registry) -> None:
         """Refuse a recipe or data that is not what the run began with."""
@@ -95,6 +103,12 @@ class RunFolder(contextlib.ExitStack):
     @property
     def _identity_file(self) -> Path:
         return self.checkpoint / "run.json"
+
+    def _past_resuming(self, fault: str) -> InputError:
+        return InputError(
+            f"The run in {self.path} {fault}, and has no checkpoint to go on from. "
+            "To train again, remove the folder or choose another --out."
+        )
 
     def _is_unfinished_run(self) -> bool:
         """Another program's folder may have a `checkpoint` too. Ours has its `run.json`, or has only just begun."""

@@ -66,7 +66,7 @@ def run_recipe(
         if folder.resuming:
             folder.check_unchanged(recipe, dataset, registry)
             if folder.finished:
-                folder.check_whole()
+                folder.check_whole(registry)
                 log.info(f"The run in {folder.path} has finished already.")
                 folder.tidy()
                 return Finished(folder.path, folder.metrics())

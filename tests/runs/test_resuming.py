@@ -173,12 +173,15 @@ def test_the_data_may_move_and_a_finished_run_is_left_alone(interrupted):
 @pytest.mark.parametrize(
     ("damage", "expected"),
     [
-        (lambda: Path("run/assignments.csv").unlink(), "has since lost assignments.csv"),
-        (lambda: shutil.rmtree("run/model"), "has since lost model/model.json"),
+        (lambda: Path("run/assignments.csv").unlink(), "has lost assignments.csv"),
+        (lambda: shutil.rmtree("run/model"), "has lost model/model.json"),
         (lambda: Path("run/metrics.json").write_text('{"seconds": 1.'), "metrics.json is damaged"),
         (lambda: Path("run/metrics.json").write_text("{}"), "metrics.json is damaged"),
+        (lambda: Path("run/metrics.json").unlink(), "has lost metrics.json"),
+        (lambda: Path("run/assignments.csv").write_text("id,cluster\n0,1\n"), "only 1 of its 240 rows"),
+        (lambda: Path("run/model/weights.npz").write_bytes(b"PK"), "model in run/model is damaged"),
     ],
-    ids=["assignments", "model", "cut metrics", "other metrics"],
+    ids=["assignments", "model", "cut metrics", "other metrics", "no metrics", "cut assignments", "cut weights"],
 )
 def test_a_run_that_has_lost_a_result_is_not_called_finished(finished, damage, expected):
     shutil.copytree(finished.folder, "run")
