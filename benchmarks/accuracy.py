@@ -37,7 +37,6 @@ ROWS = {
     "dbn_mnist_no_pretraining": Row("dbn_mnist", 2, NO_PRETRAINING),
     "dbn_mnist_1000": Row("dbn_mnist", 3, FEW_LABELS),
     "dbn_mnist_1000_no_pretraining": Row("dbn_mnist", 3, FEW_LABELS + NO_PRETRAINING),
-    "adult": Row("default_classifier", 3, ("data.label=14",)),
     "photos": Row("dbn_images", 3),
     "photos_softmax": Row("dbn_images", 3, SOFTMAX),
     "photos_clusters": Row("dbn_clusters", 3),
@@ -56,8 +55,7 @@ def logistic_on_pixels(photos: Path, run_folder: Path) -> float:
 def measure(name: str, seed: int, options: argparse.Namespace) -> dict[str, Any]:
     """Run one seed of one row."""
     row, out = ROWS[name], options.out / f"{name}-{seed}"
-    paths = {"photos": options.photos, "adult": Path(os.environ.get("DCLUSTER_DATA", "."), "adult/adult-train.csv.gz")}
-    data = ("--data", paths[kind]) if (kind := name.partition("_")[0]) in paths else ()
+    data = ("--data", options.photos) if name.startswith("photos") else ()
     threads = {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 1) // options.jobs))} if options.jobs > 1 else {}
     metrics = run(row.recipe, out, "--seed", seed, *data, settings=row.settings, **threads)
     figures = {key: metrics[key] for key in ("accuracy", "nmi", "ari")}
