@@ -36,7 +36,8 @@ def split_rows(
             tested = len(rows) - 1 - validated
         split[rows[:tested]] = TEST
         split[rows[tested : tested + validated]] = VALIDATION
-    if 2 * (validated_classes := len(np.unique(labels.numbers[split == VALIDATION]))) < len(labels.names):
+    validated_classes = len(np.unique(labels.numbers[split == VALIDATION]))
+    if validated_classes < len(labels.names) / 2:
         raise InputError(
             f"{len(labels.names) - validated_classes:,} of the {len(labels.names):,} classes have a single row, "
             "and so none to validate on. Check that the labels name classes, or add rows."

@@ -59,12 +59,13 @@ class RunFolder(contextlib.ExitStack):
         if lost := [name for name in RESULTS if not (self.path / name).is_file()]:
             raise self._past_resuming(f"has lost {', '.join(lost)}")
         with (self.path / "assignments.csv").open(encoding="utf-8", errors="replace", newline="") as file:
-            lines, rows = sum(1 for _ in csv.DictReader(file)), self.metrics()["rows"]
+            lines = sum(1 for _ in csv.DictReader(file))
+        rows = self.metrics()["rows"]
         if lines < rows:
             raise self._past_resuming(f"has only {lines:,} of its {rows:,} rows in assignments.csv")
         saved = SavedModel(self.path, registry)
         for repeat in range(len(saved.predictor.seeds)):
-            saved.weights(repeat)
+            saved.weights(repeat)  # reading them refuses a damaged file
 
     def check_unchanged(self, recipe: Recipe, dataset: Dataset, registry: Registry) -> None:
         """Refuse a recipe or data that is not what the run began with."""

@@ -128,11 +128,12 @@ class TensorFlow:
 
     @contextlib.contextmanager
     def _plain_errors(self) -> Iterator[None]:
-        """TensorFlow's message is a long traceback, and its last paragraph has the cause."""
+        """TensorFlow's message is a long traceback, and its last line has the cause."""
         try:
             yield
         except self.tf.errors.InvalidArgumentError as error:
-            cause = re.sub(r"\[\[.*|\[Op:.*", "", error.message).strip().rpartition("\n")[2].strip(" .")
+            without_nodes = re.sub(r"\[\[.*|\[Op:.*", "", error.message).strip()
+            cause = without_nodes.rpartition("\n")[2].strip(" .")
             raise OperationError(f"TensorFlow refused an operation ({cause}).") from error
 
 

@@ -28,7 +28,8 @@ class CompiledStage:
         self.model = replace(context.model, parts={**context.model.parts, **stage.parts})
         self.rows = len(x)
         self.columns: dict[str, Tensor] = {}
-        if resident := x.nbytes <= RESIDENT_BYTES:
+        resident = x.nbytes <= RESIDENT_BYTES
+        if resident:
             self.place({"x": x})
         self.batch_size = min(stage.schedule.batch_size, len(x))
         self.steps_per_epoch = math.ceil(len(x) / self.batch_size)

@@ -16,7 +16,7 @@ from deepcluster_plugins.rbm.units import BINARY, BY_ACTIVATION, GAUSSIAN
 if TYPE_CHECKING:
     from deepcluster_plugins.rbm import RbmStack
 
-ROWS_FOR_THE_MEAN = 2_000
+SAMPLED_ROWS = 2_000
 STABLE_STEP = 0.1  # the most that a rate may be, times the variance along the inputs' first principal axis
 
 
@@ -24,7 +24,7 @@ def stages(spec: "RbmStack", context: Context, x: np.ndarray) -> Iterator[Stage]
     """Yield a stage per layer, which trains a temporary RBM on the output of the finished layers below."""
     encoder, decoder = context.model.encoder, getattr(context.model, "decoder", None)
     units = [BINARY if spec.visible == "binary" else GAUSSIAN, *(BY_ACTIVATION[name] for name in encoder.activations)]
-    sample = x[context.rng.permutation(len(x))[:ROWS_FOR_THE_MEAN]]
+    sample = x[context.rng.permutation(len(x))[:SAMPLED_ROWS]]
     for depth, layer in enumerate(encoder.dense_layers):
         below = functools.partial(_output, encoder, depth)
         visible, hidden = units[depth : depth + 2]
@@ -48,7 +48,8 @@ def stages(spec: "RbmStack", context: Context, x: np.ndarray) -> Iterator[Stage]
 def _stable_rate(inputs: np.ndarray) -> float:
     """Unbounded units feed their largest direction back on itself, and in wide, correlated rows that is very large."""
     _, [length], _ = randomized_svd(inputs - inputs.mean(axis=0), 1, random_state=0)
-    return STABLE_STEP / (float(length) ** 2 / len(inputs) or 1)
+    largest_variance = float(length) ** 2 / len(inputs)
+    return STABLE_STEP / (largest_variance or 1)
 
 
 def _output(encoder: Any, depth: int, x: Tensor) -> Tensor:

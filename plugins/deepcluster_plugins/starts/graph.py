@@ -50,7 +50,7 @@ class Graph:
         """
 
         def worth(inner: np.ndarray, volume: np.ndarray, size: np.ndarray) -> np.ndarray:
-            balance = evenness * entr(size / len(groups)) if evenness else 0
+            balance = evenness * entr(size / len(groups)) if evenness else 0  # most merges need no logarithms
             return inner / volume - toll / size + balance
 
         links, size = self._links(groups), np.bincount(groups)
