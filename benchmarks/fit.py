@@ -19,8 +19,8 @@ from sklearn.cluster import KMeans
 from common import dcluster, peer, spread
 from deepcluster_core import DeepClusterer, load_run
 from deepcluster_core.recipe.overrides import Override
+from deepcluster_core.recipe.sources import source_for
 from deepcluster_core.registry.catalogue import installed
-from deepcluster_core.runs.defaults import source_for
 from labelled import DATA, accuracy, pendigits, usps
 
 MOST_ROWS = {"umap": 20_000, "dec": 2_000}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics.cluster import contingency_matrix
 
-from deepcluster_plugins.hungarian import best_match
+from deepcluster_core.toolkit import best_match
 
 DATA = Path(os.environ.get("DCLUSTER_DATA", "."))
 

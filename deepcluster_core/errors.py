@@ -1,7 +1,7 @@
 """The two ways in which a command fails, and the wording that errors share."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
 
@@ -34,9 +34,12 @@ def writing(where: object) -> Iterator[None]:
 def describe(error: BaseException) -> str:
     """Word an exception for a user: ours speak for themselves, others need their type."""
     if isinstance(error, OSError) and error.strerror:
-        return error.strerror + (f": {error.filename}" if error.filename else "")
-    return (
-        str(error)
-        if isinstance(error, InputError | RunError | ChildProcessError)
-        else f"{type(error).__name__}: {error}"
-    )
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    if isinstance(error, InputError | RunError | ChildProcessError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    """List items in a message, with "..." for any beyond `most`."""
+    return ", ".join([*items[:most], "..."] if len(items) > most else items)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -17,27 +18,40 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.rows import Rows, as_rows, form_of, sample
 from deepcluster_core.errors import InputError
+from deepcluster_core.interfaces.result import Result
+from deepcluster_core.model.predictor import Predictor
+from deepcluster_core.model.saved import load_predictor, save_model
 from deepcluster_core.recipe.loading import RecipeLike, load_recipe
 from deepcluster_core.recipe.overrides import Override
 from deepcluster_core.recipe.schema import Recipe
+from deepcluster_core.recipe.sources import adapted
 from deepcluster_core.registry.catalogue import installed
-from deepcluster_core.runs import files
-from deepcluster_core.runs.defaults import default_recipe, kind_of
-from deepcluster_core.runs.predictor import Predictor
-from deepcluster_core.runs.preparing import adapted, check_ready
-from deepcluster_core.runs.repeating import Trained, Training
-from deepcluster_core.runs.running import finish_folder, write_recipe
-from deepcluster_core.runs.saving import load_predictor, save_model
-from deepcluster_core.runs.warnings import noted_warnings
-from deepcluster_core.runs.workers import Workers
+from deepcluster_core.runs.fit import default_recipe, kind_of
+from deepcluster_core.runs.folder.paths import create_folder
+from deepcluster_core.runs.folder.results import finish_folder, write_recipe
+from deepcluster_core.training.candidates import Training, check_ready
+from deepcluster_core.training.repeats import Trained
+from deepcluster_core.training.workers import Workers
+from deepcluster_core.warnings import noted_warnings
 
 SCORED_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class _LastFit:
+    """What `save` needs for a whole run folder."""
+
+    recipe: Recipe
+    trained: Trained
+    seconds: float
+    warnings: list[str]
 
 
 class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     recipe: RecipeLike | None
     settings: Mapping[str, Any] | None
     n_jobs: int | None
+    _last_fit: _LastFit | None
     random_state: int | np.random.RandomState | None
 
     def transform(self, X: Any) -> np.ndarray:
@@ -45,10 +59,14 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         rows = self._rows(X)
         return self.predictor_.transform(rows)
 
+    def result(self, X: Any) -> Result:
+        """Return each row's cluster, confidence, outlier score and name."""
+        rows = self._rows(X)
+        return self.predictor_.result(rows)
+
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probabilities over the clusters, or over `classes_`."""
-        rows = self._rows(X)
-        return self.predictor_.predict_proba(rows)
+        return self.result(X).probabilities
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's cluster or class."""
@@ -58,51 +76,53 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a run folder. An estimator that was loaded or unpickled has no training rows, and writes the model."""
         check_is_fitted(self)
-        if self._last_fit is None:
-            save_model(self.predictor_, files.create_folder(Path(folder), ""), installed())
+        created, last = create_folder(Path(folder), ""), self._last_fit
+        if last is None:
+            save_model(self.predictor_, created, installed())
             return
-        trained, seconds, warnings = self._last_fit
-        started, created = time.perf_counter() - seconds, files.create_folder(Path(folder), "")
-        write_recipe(created, trained.recipe)
-        finish_folder(created, trained, installed(), started, warnings)
+        write_recipe(created, last.recipe)
+        finish_folder(created, last.trained, installed(), time.perf_counter() - last.seconds, last.warnings)
 
     def _recipe(self, reference: RecipeLike, *first: Override) -> Recipe:
         seed = self.random_state
         if isinstance(seed, np.random.RandomState):
             seed = seed.randint(2**31)
         overrides = [*first, *(Override(key, value, "settings") for key, value in (self.settings or {}).items())]
-        overrides += [] if seed is None else [Override("seed", int(seed), "random_state")]
+        if seed is not None:
+            overrides.append(Override("seed", int(seed), "random_state"))
         return load_recipe(reference, installed(), None, overrides).model_copy(update={"data": None})
 
     def _fit(self, recipe: Recipe, dataset: Dataset) -> Trained:
         started = time.perf_counter()
-        check_ready(recipe)
+        check_ready(recipe, installed())
+        recipe = adapted(recipe, dataset, installed())
         with noted_warnings() as warnings:
-            training = Training(adapted(recipe, dataset, installed()), dataset, installed())
-            trained = training.run(lambda _: None, Workers(self.n_jobs))
+            trained = Training(recipe, dataset, installed()).run(lambda _: None, Workers(self.n_jobs))
         self._adopt(trained.predictor)
-        self._last_fit: tuple[Trained, float, list[str]] | None = trained, time.perf_counter() - started, warnings
+        self._last_fit = _LastFit(recipe, trained, time.perf_counter() - started, warnings)
         self.history_ = trained.history
         return trained
 
     def _adopt(self, predictor: Predictor) -> Self:
         self.predictor_, self._last_fit = predictor, None
-        self.n_features_in_, self._n_features_out = predictor.layout.shape[0], predictor.networks[0].context.code_size
+        self.n_features_in_ = predictor.layout.shape[0]
+        self._n_features_out = predictor.networks[0].context.code_size
         if predictor.layout.columns:
             self.feature_names_in_ = np.array(predictor.layout.columns, dtype=object)
         if predictor.classes:
             self.classes_ = np.array(predictor.classes)
         else:
-            self.n_clusters_ = predictor.clusters
+            self.n_clusters_ = len(predictor.cluster_map.names)
         return self
 
     def _rows(self, X: Any, fitting: bool = False) -> Rows:
         """Tables and texts go on as they are. Anything else gets scikit-learn's checks and messages."""
         if not fitting:
             check_is_fitted(self)
-        if isinstance(X, list | tuple | pd.Series | np.ndarray) and len(X) and isinstance(next(iter(X)), str):
+        if _is_a_list_of_texts(X):
             names = None if fitting else self.predictor_.layout.columns
-            X = pd.DataFrame({names[0] if names and len(names) == 1 else "text": list(X)})
+            name = names[0] if names and len(names) == 1 else "text"
+            X = pd.DataFrame({name: list(X)})
         if form_of(X) == "table":
             return as_rows(X)
         if fitting or len(self.predictor_.layout.shape) == 1:
@@ -145,25 +165,28 @@ class DeepClusterer(ClusterMixin, _Deep):
         self.n_clusters, self.recipe, self.settings = n_clusters, recipe, settings
         self.n_jobs, self.random_state = n_jobs, random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Train, and set `labels_`. `y` is ignored."""
-        dataset = Dataset(self._rows(X, fitting=True))
+    def fit(self, X: Any, y: Any = None, side: Mapping[str, Any] | None = None) -> Self:
+        """Train, and set `labels_`. `y` is ignored. `side` has any side columns that the recipe's components read."""
+        dataset = Dataset(self._rows(X, fitting=True), side=side or {})
+        reference = self.recipe or default_recipe(kind_of(dataset), installed())
         count = int(self.n_clusters) if isinstance(self.n_clusters, np.integer) else self.n_clusters
-        given = [] if count is None else [Override("clusters", 2 if count == 1 else count, "n_clusters")]
-        recipe = self._recipe(self.recipe or default_recipe(kind_of(dataset.x, installed()), installed()), *given)
+        if count is None:
+            recipe = self._recipe(reference)
+        elif count == 1:  # a recipe refuses it as useless, but a search over the number may begin there
+            recipe = self._recipe(reference, Override("clusters", 2, "n_clusters")).model_copy(update={"clusters": 1})
+        else:
+            recipe = self._recipe(reference, Override("clusters", count, "n_clusters"))
         if recipe.split:
             raise InputError("This recipe has a 'split', so it is a classifier. Use DeepClassifier.")
-        # One cluster is of no use to a command, but a search over the number may begin there.
-        self.labels_ = self._fit(
-            recipe.model_copy(update={"clusters": 1} if count == 1 else {}), dataset
-        ).outcome.assigned
+        self.labels_ = self._fit(recipe, dataset).outcome.assigned
         return self
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return the silhouette of the preprocessed rows, which needs no labels. It favours round clusters."""
         rows = sample(self._rows(X), SCORED_ROWS, np.random.default_rng(0))
         x, assigned = self.predictor_.preprocessed(rows), self.predictor_.predict(rows)
-        return float(silhouette_score(x.reshape(len(x), -1), assigned)) if 1 < len(set(assigned)) < len(x) else 0.0
+        is_defined = 1 < len(set(assigned)) < len(x)
+        return float(silhouette_score(x.reshape(len(x), -1), assigned)) if is_defined else 0.0
 
 
 class DeepClassifier(ClassifierMixin, _Deep):
@@ -182,16 +205,18 @@ class DeepClassifier(ClassifierMixin, _Deep):
     ) -> None:
         self.recipe, self.settings, self.n_jobs, self.random_state = recipe, settings, n_jobs, random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train, and set `classes_`."""
+    def fit(self, X: Any, y: Any, side: Mapping[str, Any] | None = None) -> Self:
+        """Train, and set `classes_`. `side` has any side columns that the recipe's components read."""
         rows = self._rows(X, fitting=True)
         if y is None:
             raise InputError("DeepClassifier requires y to be passed, but the target y is None.")
-        check_classification_targets(y := column_or_1d(y, warn=True))
+        y = column_or_1d(y, warn=True)
+        check_classification_targets(y)
         recipe = self._recipe(self.recipe or default_recipe("classifier", installed()), Override("minus_one", "class"))
         if not recipe.split:
             raise InputError("This recipe has no 'split', so it is a clustering. Use DeepClusterer.")
-        self._fit(recipe.model_copy(update={"split": recipe.split.model_copy(update={"test": 0.0})}), Dataset(rows, y))
+        without_a_test = recipe.split.model_copy(update={"test": 0.0})
+        self._fit(recipe.model_copy(update={"split": without_a_test}), Dataset(rows, y, side=side or {}))
         return self
 
 
@@ -202,6 +227,12 @@ def load_run(folder: str | PathLike[str]) -> DeepClusterer | DeepClassifier:
     if predictor.classes:
         return DeepClassifier(recipe=reference)._adopt(predictor)
     clusterer = DeepClusterer(predictor.clusters, recipe=reference)._adopt(predictor)
-    if (assignments := Path(folder, "assignments.csv")).exists():
+    assignments = Path(folder, "assignments.csv")
+    if assignments.exists():
         clusterer.labels_ = pd.read_csv(assignments, usecols=["cluster"])["cluster"].to_numpy()
     return clusterer
+
+
+def _is_a_list_of_texts(X: Any) -> bool:
+    is_a_list = isinstance(X, list | tuple | pd.Series | np.ndarray)
+    return is_a_list and len(X) > 0 and isinstance(next(iter(X)), str)

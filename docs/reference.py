@@ -10,11 +10,11 @@ import typer
 import deepcluster_core
 from deepcluster_core import Spec
 from deepcluster_core.cli.app import app
-from deepcluster_core.interfaces.stage import EarlierRun
+from deepcluster_core.interfaces.gradient import Gradient
+from deepcluster_core.interfaces.stage import EarlierRun, PlainStage
 from deepcluster_core.recipe.schema import Recipe, Split
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.registry.describing import OPTION_HEADER, option_rows
-from deepcluster_core.training.specs import Gradient, PlainStage
 
 FOLDER = Path(__file__).with_name("reference")
 NOTICE = "<!-- Written by docs/reference.py. Change the code, and run that. -->"

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import settings
 
+from deepcluster_core.device.startup import choose_backend
 from deepcluster_core.registry.catalogue import installed
-from deepcluster_core.training.startup import choose_backend
 from helpers import CLUSTERING, DEVICE, blobs, run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -10,10 +10,11 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def scratch(tmp_path, monkeypatch):
-    """Every test works in an empty folder, and a download can only try a closed port of this machine."""
+def scratch(tmp_path, tmp_path_factory, monkeypatch):
+    """Every test has an empty folder and an empty cache. A download can only try a closed port of this machine."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DCLUSTER_MIRROR", "http://127.0.0.1:1")
+    monkeypatch.setenv("DCLUSTER_CACHE", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture(scope="session")

@@ -18,12 +18,12 @@ from typer.testing import CliRunner
 
 from deepcluster_core import Batch, Context, Model, Survey
 from deepcluster_core.cli.app import app
+from deepcluster_core.device.startup import load_keras
 from deepcluster_core.recipe.loading import load_recipe
 from deepcluster_core.recipe.overrides import Override
 from deepcluster_core.registry.catalogue import installed
-from deepcluster_core.runs.running import run_recipe
-from deepcluster_core.runs.workers import Workers
-from deepcluster_core.training.startup import load_keras
+from deepcluster_core.runs.run import run_recipe
+from deepcluster_core.training.workers import Workers
 
 ROOT = Path(__file__).parents[1]
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side

@@ -11,9 +11,9 @@ from keras import ops
 from PIL import Image
 
 from deepcluster_core import Augmentation, Encoder, Loss, Prior, Transform
+from deepcluster_core.device.startup import choose_backend
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.testing import check_components
-from deepcluster_core.training.startup import choose_backend
 from deepcluster_plugins.mlp import Mlp
 from helpers import customers, shared
 

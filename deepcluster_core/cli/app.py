@@ -1,10 +1,11 @@
 """The verbs, and what they share: `--plugin`, `--debug`, messages and exit statuses."""
 
 import atexit
+import contextlib
 import functools
 import gc
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
 from importlib import metadata
 from pathlib import Path
@@ -48,39 +49,65 @@ def _before_the_verb(context: typer.Context, debug: Debug = False, version: Vers
     atexit.register(gc.freeze)
 
 
-def _guarded(verb: Callable[..., None]) -> Callable[..., None]:
-    """Make a command of a verb. A parameter that is a dataclass stands for its fields."""
-    parameters = inspect.signature(verb).parameters
-    groups: dict[str, Any] = {name: one.annotation for name, one in parameters.items() if is_dataclass(one.annotation)}
-    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+def _as_command(verb: Callable[..., None]) -> Callable[..., None]:
+    """Give a verb `--plugin`, `--debug` and the exit statuses. A dataclass parameter stands for its fields."""
 
     @functools.wraps(verb)
     def command(context: typer.Context, debug: bool, plugin: list[Path] | None, **arguments: Any) -> None:
         debug = debug or context.obj
         route_logging(debug)
-        try:
+        with _errors_as_statuses(debug):
             register(*plugin or ())
-            grouped = {name: groups[name](**{key: arguments.pop(key) for key in fields[name]}) for name in groups}
-            verb(**arguments, **grouped)
-        except KeyboardInterrupt as error:
-            complain("\n".join(["Interrupted.", *getattr(error, "__notes__", ())]))
-            raise typer.Exit(130) from None
-        except BrokenPipeError:  # Typer ends quietly, as `dcluster list | head` should
-            raise
-        except Exception as error:
-            expected = isinstance(error, InputError | RunError | OSError)
-            hints = [*getattr(error, "__notes__", ()), *["Add --debug for the traceback."] * (not (expected or debug))]
-            complain("\n".join([describe(error), *hints]), debug)
-            raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+            verb(**_grouped(verb, arguments))
 
-    keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
-    own = [one for name in parameters for one in fields.get(name, {name: parameters[name]}).values()]
-    every = [keyword(one.name, default=one.default, annotation=one.annotation) for one in own]
-    every += [keyword("plugin", default=None, annotation=Plugins), keyword("debug", default=False, annotation=Debug)]
-    every += [keyword("context", annotation=typer.Context)]
-    command.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
-    command.__annotations__ = {one.name: one.annotation for one in every}
+    parameters = [
+        *_flattened(verb),
+        _keyword("plugin", Plugins, None),
+        _keyword("debug", Debug, False),
+        _keyword("context", typer.Context),
+    ]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {one.name: one.annotation for one in parameters}
     return command
+
+
+@contextlib.contextmanager
+def _errors_as_statuses(debug: bool) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as error:
+        complain("\n".join(["Interrupted.", *getattr(error, "__notes__", ())]))
+        raise typer.Exit(130) from None
+    except BrokenPipeError:  # Typer ends quietly, as `dcluster list | head` should
+        raise
+    except Exception as error:
+        lines = [describe(error), *getattr(error, "__notes__", ())]
+        if not (debug or isinstance(error, InputError | RunError | OSError)):
+            lines.append("Add --debug for the traceback.")
+        complain("\n".join(lines), debug)
+        raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+
+
+def _flattened(function: Any) -> Iterator[inspect.Parameter]:
+    for parameter in inspect.signature(function).parameters.values():
+        if is_dataclass(parameter.annotation):
+            yield from _flattened(parameter.annotation)
+        else:
+            yield _keyword(parameter.name, parameter.annotation, parameter.default)
+
+
+def _grouped(function: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Undo `_flattened` for the values."""
+    grouped = {}
+    for name, parameter in inspect.signature(function).parameters.items():
+        group: Any = parameter.annotation
+        is_a_group: bool = is_dataclass(parameter.annotation)
+        grouped[name] = group(**_grouped(group, arguments)) if is_a_group else arguments[name]
+    return grouped
+
+
+def _keyword(name: str, annotation: Any, default: Any = inspect.Parameter.empty) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
 VERBS: dict[str, Callable[..., None]] = {
@@ -95,4 +122,4 @@ VERBS: dict[str, Callable[..., None]] = {
     "new-plugin": new_plugin.new_plugin,
 }
 for _name, _verb in VERBS.items():
-    app.command(_name)(_guarded(_verb))
+    app.command(_name)(_as_command(_verb))

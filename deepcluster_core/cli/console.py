@@ -27,10 +27,14 @@ def print_table(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
     """Print a table whose cells wrap rather than lose their ends."""
     table = Table(*(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
-        table.add_row(
-            *("" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row)
-        )
+        table.add_row(*map(_as_text, row))
     output.print(table)
+
+
+def _as_text(cell: Any) -> str:
+    if cell is None:
+        return ""
+    return f"{cell:.4g}" if isinstance(cell, float) else str(cell)
 
 
 class _Handler(logging.Handler):

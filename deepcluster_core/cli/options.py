@@ -61,8 +61,9 @@ class Place:
 
 
 def _given(prefix: str, **values: str | int | None) -> list[Override]:
-    return [
-        Override(prefix + key, int(value) if str(value).removeprefix("-").isdecimal() else value, f"--{key}")
-        for key, value in values.items()
-        if value is not None
-    ]
+    return [Override(prefix + key, _typed(value), f"--{key}") for key, value in values.items() if value is not None]
+
+
+def _typed(value: str | int) -> str | int:
+    is_whole_number = str(value).removeprefix("-").isdecimal()
+    return int(value) if is_whole_number else value

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from deepcluster_core.cli import options
 from deepcluster_core.cli.console import output
-from deepcluster_core.runs.predicting import predict_file
+from deepcluster_core.runs.predict import predict_file
 
 
 def predict(

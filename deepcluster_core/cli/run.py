@@ -1,14 +1,17 @@
 """`dcluster run`."""
 
 from pathlib import Path
+from typing import Any
 
 from deepcluster_core.cli import options
 from deepcluster_core.cli.console import output, print_table
 from deepcluster_core.cli.progress import watching
 from deepcluster_core.recipe.loading import load_recipe
+from deepcluster_core.recipe.schema import Recipe
 from deepcluster_core.registry.catalogue import installed
-from deepcluster_core.runs.running import Finished, run_recipe
-from deepcluster_core.runs.workers import connected
+from deepcluster_core.runs.folder.results import Finished
+from deepcluster_core.runs.run import run_recipe
+from deepcluster_core.training.workers import connected
 
 
 def run(recipe: options.RecipeName, changes: options.Changes, place: options.Place, data: options.Data = None) -> None:
@@ -17,18 +20,26 @@ def run(recipe: options.RecipeName, changes: options.Changes, place: options.Pla
     live = loaded.repeats == 1 and not place.scheduler
     with connected(place.jobs, place.scheduler) as workers, watching(live) as watch:
         finished = run_recipe(loaded, installed(), place.out, workers, Path(recipe).stem, watch, place.resume)
-    _print_summary(finished)
+    _print_stages(finished.metrics, loaded)
+    _print_results(finished)
 
 
-def _print_summary(finished: Finished) -> None:
-    stages = finished.metrics["stages"]
-    columns = [key for key in ("epochs", "seconds", "accuracy") if any(key in facts for facts in stages.values())]
-    title = "stage of the first repeat" if "repeats" in finished.metrics else "stage"
+def _print_stages(metrics: dict[str, Any], recipe: Recipe) -> None:
+    stages = metrics["stages"]
+    main_scores = [evaluator.headlines[0].score for evaluator in recipe.evaluate if evaluator.headlines]
+    wanted = dict.fromkeys(["epochs", "seconds", *main_scores])
+    columns = [key for key in wanted if any(key in facts for facts in stages.values())]
+    title = "stage of the first repeat" if "repeats" in metrics else "stage"
     print_table([title, *columns], ([name, *map(facts.get, columns)] for name, facts in stages.items()))
-    if spreads := finished.metrics.get("over_repeats"):
+    if spreads := metrics.get("over_repeats"):
         print_table(["over the repeats", "median", "min", "max"], ([name, *spreads[name].values()] for name in spreads))
-    counts = {key: value for key, value in finished.metrics.items() if key.endswith(("_asked", "_used"))}
+
+
+def _print_results(finished: Finished) -> None:
+    facts = {key: value for key, value in finished.metrics.items() if key.endswith(("_asked", "_used"))}
+    if "chosen" in finished.metrics:
+        facts["chosen candidate"] = finished.metrics["chosen"]
     paths = (finished.folder / name for name in ("assignments.csv", "report.html", "metrics.json", "model"))
     places = {path.name: path for path in paths if path.exists()}
-    print_table(["result", "value"], (finished.headline | counts | places).items())
+    print_table(["result", "value"], (finished.numbers | facts | places).items())
     output.print(f"The run is in {finished.folder}", soft_wrap=True)

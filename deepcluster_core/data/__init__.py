@@ -1,1 +1,1 @@
-"""Rows, labels and splits, in NumPy."""
+"""Rows, labels, splits and preprocessing, in NumPy."""

@@ -1,6 +1,5 @@
 """What a source returns, and the checks that all sources share."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from deepcluster_core.data.rows import Rows, check_size, chunks, form_of
+from deepcluster_core.data.labels import comparable
+from deepcluster_core.data.rows import Rows, check_size, chunks, dense, fingerprint_of, form_of
 from deepcluster_core.errors import InputError
 
 
@@ -21,6 +21,9 @@ class Layout:
     columns: Sequence[str] | None = None
     """A table's names."""
     conventions: Mapping[str, Any] = field(default_factory=dict)
+    """Those of the training data set."""
+    feature_names: Sequence[str] | None = None
+    """Those of the training data set. A source can put new rows' columns in this order."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,9 @@ class Dataset:
     """Rows in input order: numbers of one shape, or a table of any cells."""
 
     x: Rows
+    """The features: an array, a CSR array or a DataFrame."""
     labels: np.ndarray | None = None
-    """As the user wrote them. NaN and empty text mean that a row has none."""
+    """As the user wrote them. None, NaN and empty text mean that a row has none."""
     ids: Sequence[str] | None = None
     """Defaults to the row numbers."""
     test: np.ndarray | None = None
@@ -38,8 +42,31 @@ class Dataset:
     """The ids of inputs that could not be read, and so have no row."""
     conventions: Mapping[str, Any] = field(default_factory=dict)
     """What the source found out and a short file may not show, such as the order of day and month. Saved as JSON."""
+    kind: str | None = None
+    """What the rows are, such as "images". `dcluster fit` runs the recipe `default_KIND`, and guesses without one."""
+    side: Mapping[str, Rows] = field(default_factory=dict)
+    """Side columns: arrays with an entry per row that are not features, such as batches, hints or raw counts."""
+    feature_names: Sequence[str] | None = None
+    """What an array's columns are called, such as genes. A table has its own names."""
 
     def __post_init__(self) -> None:
+        side = {name: _as_side_column(column) for name, column in self.side.items()}
+        object.__setattr__(self, "side", side)
+        self._check_shape()
+        self._check_lengths()
+        if form_of(self.x) == "table":
+            self._check_names()
+        elif self.x.dtype.kind == "f":
+            self._check_finite()
+
+    @property
+    def layout(self) -> Layout:
+        """What new rows have to look like."""
+        columns = list(self.x.columns) if form_of(self.x) == "table" else None
+        feature_names = None if self.feature_names is None else [str(name) for name in self.feature_names]
+        return Layout(self.x.shape[1:], columns, self.conventions, feature_names)
+
+    def _check_shape(self) -> None:
         x, form = self.x, form_of(self.x)
         if form != "table" and x.dtype.kind not in "biuf":
             raise InputError(f"The rows must be real numbers, but their type is {x.dtype}.")
@@ -51,25 +78,31 @@ class Dataset:
                 "Save one row as x.reshape(1, -1), or one feature as x.reshape(-1, 1)."
             )
         check_size(x.shape if form == "array" else (1, *x.shape[1:]), streamed=True)
-        for name, column in ("labels", self.labels), ("ids", self.ids):
-            if column is not None and len(column) != x.shape[0]:
-                raise InputError(f"The data has {x.shape[0]:,} rows but {len(column):,} {name}.")
-        if form == "table" and x.columns.has_duplicates:
-            raise InputError(f"Two columns are called '{x.columns[x.columns.duplicated()][0]}'. Rename one.")
-        if form != "table" and x.dtype.kind == "f":
-            self._check_finite()
 
-    @property
-    def layout(self) -> Layout:
-        """What new rows have to look like."""
-        return Layout(self.x.shape[1:], list(self.x.columns) if form_of(self.x) == "table" else None, self.conventions)
+    def _check_lengths(self) -> None:
+        rows, width = self.x.shape[0], self.x.shape[-1]
+        for name, column in ("labels", self.labels), ("ids", self.ids):
+            if column is not None and len(column) != rows:
+                raise InputError(f"The data has {rows:,} rows but {len(column):,} {name}.")
+        for name, side in self.side.items():
+            if side.shape[:1] != (rows,):
+                raise InputError(
+                    f"The data has {rows:,} rows, but its side column '{name}' has the shape {side.shape}."
+                )
+        if self.feature_names is not None and len(self.feature_names) != width:
+            raise InputError(f"The data has {width:,} columns but {len(self.feature_names):,} feature names.")
+
+    def _check_names(self) -> None:
+        names = self.x.columns
+        if names.has_duplicates:
+            raise InputError(f"Two columns are called '{names[names.duplicated()][0]}'. Rename one.")
 
     def _check_finite(self) -> None:
-        largest, sparse = np.finfo(np.float32).max, form_of(self.x) == "sparse"
-        if sparse and (np.abs(self.x.data) <= largest).all():
+        largest = np.finfo(np.float32).max
+        if form_of(self.x) == "sparse" and (np.abs(self.x.data) <= largest).all():
             return
         for rows in chunks(self.x):
-            finite = np.abs(self.x[rows].toarray() if sparse else self.x[rows]) <= largest
+            finite = np.abs(dense(self.x[rows])) <= largest
             if not finite.all():
                 row, *column = np.argwhere(~finite)[0].tolist()
                 raise InputError(
@@ -80,16 +113,8 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A SHA-256 of the shape and the values, whatever the type of the numbers."""
-        x, digest = self.x, hashlib.sha256(repr(self.x.shape).encode())
-        match form_of(x):
-            case "table":
-                from pandas.util import hash_pandas_object
+        return fingerprint_of(self.x)
 
-                digest.update(repr(list(x.columns)).encode() + hash_pandas_object(x.astype(str)).to_numpy().tobytes())
-            case "sparse":
-                for part in x.indptr, x.indices, x.data:
-                    digest.update(np.ascontiguousarray(part, "<f8").data)
-            case "array":
-                for rows in chunks(x):
-                    digest.update(np.ascontiguousarray(x[rows], "<f8").data)
-        return digest.hexdigest()
+
+def _as_side_column(column: Any) -> Rows:
+    return column.tocsr() if form_of(column) == "sparse" else comparable(column)

@@ -4,26 +4,30 @@ import math
 
 import numpy as np
 
+from deepcluster_core.data.images import SMALLEST_SIDE, as_image, is_image
 from deepcluster_core.data.rows import Rows, dense, form_of, sample
 
 LARGEST_SMALL_IMAGE = 64
-SMALLEST_SIDE = 8
+"""In pixels a side. Larger images are of the kind "photos"."""
 WIDE = 32
+"""From this many values on, a row counts as wide."""
 ALIKE = 3  # the most that the middle half of the columns' ranges may differ, as a factor
 WIDEST_TABLE = 2_000
 SAMPLED_ROWS = 1_000
 
 
 def kind_of_rows(x: Rows) -> str:
-    """Return "images", "photos", "embeddings" (many columns in one unit) or "table"."""
-    if (sides := [size for size in x.shape[1:] if size > 1])[1:] and min(sides[:2]) >= SMALLEST_SIDE:
-        return "images" if max(sides[:2]) <= LARGEST_SMALL_IMAGE else "photos"
-    if x.ndim > 2 or (x.shape[1] > WIDEST_TABLE and form_of(x) == "sparse"):
+    """Guess an array's kind: "images", "photos", "embeddings" (many columns in one unit) or "table"."""
+    shape = x.shape[1:]
+    if x.ndim > 2:
+        return _kind_of_shape(shape)
+    is_very_wide = shape[0] > WIDEST_TABLE
+    if is_very_wide and form_of(x) == "sparse":
         return "embeddings"
     rows = dense(sample(x, SAMPLED_ROWS, np.random.default_rng(0))).astype(np.float64)
     if _flattened_images(rows):
         return "images"
-    return "embeddings" if x.shape[1] > WIDEST_TABLE or in_one_unit(rows) else "table"
+    return "embeddings" if is_very_wide or in_one_unit(rows) else "table"
 
 
 def in_one_unit(rows: np.ndarray) -> bool:
@@ -32,13 +36,24 @@ def in_one_unit(rows: np.ndarray) -> bool:
     if np.count_nonzero(ranges) < WIDE:
         return False
     low, high, top = np.percentile(ranges[ranges > 0], [25, 75, 100])
-    return bool(high <= ALIKE * low and top <= ALIKE**2 * high) or _flattened_images(rows)
+    are_alike = high <= ALIKE * low and top <= ALIKE**2 * high
+    return bool(are_alike) or _flattened_images(rows)
+
+
+def _kind_of_shape(shape: tuple[int, ...]) -> str:
+    is_flat = max(shape) == math.prod(shape)
+    if is_flat or not is_image(shape):
+        return "embeddings"
+    height, width, _ = as_image(shape)
+    if min(height, width) < SMALLEST_SIDE:
+        return "embeddings"
+    return "images" if max(height, width) <= LARGEST_SMALL_IMAGE else "photos"
 
 
 def _flattened_images(rows: np.ndarray) -> bool:
     """In a square image, a pixel is like the one beside it and the one below, and unlike one half a line away."""
-    side = math.isqrt(rows.shape[1])
-    if side**2 != rows.shape[1] or not SMALLEST_SIDE <= side <= LARGEST_SMALL_IMAGE:
+    side, _, _ = as_image(rows.shape[1:])
+    if not is_image(rows.shape[1:]) or side > LARGEST_SMALL_IMAGE:
         return False
     centred = rows - rows.mean(axis=0)
     beside, below, apart = (np.sum(centred[:, step:] * centred[:, :-step]) for step in (1, side, side // 2))

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ class Labels:
     """Row `i` is of the class `values[numbers[i]]`, or has no label where the number is -1."""
 
     numbers: np.ndarray
+    """Each row's class, counted from 0."""
     values: list[Any]
     """The classes as plain numbers or text."""
 
@@ -36,6 +38,7 @@ class Labels:
     @classmethod
     def read(cls, values: np.ndarray, minus_one: MinusOne = "auto") -> Self | None:
         """Number the classes in sorted order. Return None if no row has a label."""
+        values = comparable(values)
         classes, inverse = np.unique(values, return_inverse=True)
         names = [as_text(value) for value in classes]
         blank = {"", "nan"} if values.dtype.kind == "f" else {""}
@@ -52,11 +55,38 @@ class Labels:
         return cls(numbers, [_plain(value) for value in classes[kept]]) if kept.any() else None
 
 
+def comparable(values: Any) -> np.ndarray:
+    """Return a column as an array that can be sorted: all numbers with NaN for a gap, or all text with "" for one."""
+    # NumPy would turn the NaN in a list of words into the word "nan".
+    column = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if column.dtype != object:
+        return column
+    import pandas as pd
+
+    places, distinct = pd.factorize(column.ravel())  # a gap of any type has the place -1
+    places = places.reshape(column.shape)
+    if all(isinstance(value, Real | np.bool) for value in distinct):
+        numbers = np.array(distinct.tolist())
+        return np.append(numbers, np.nan)[places] if (places < 0).any() else numbers[places]
+    return np.array([*map(as_text, distinct), ""], dtype=object)[places]
+
+
+def as_numbers(column: np.ndarray) -> np.ndarray:
+    """Return numbers as they are. Number texts from 0 in sorted order, with -1 for an empty one."""
+    if column.dtype.kind in "biuf":
+        return column
+    names, places = np.unique(column, return_inverse=True)
+    has_blank = as_text(names[0]) == ""
+    return places - 1 if has_blank else places
+
+
 def as_text(value: object) -> str:
     """Write a label or an id as the user would: 3.0 from a float array is "3"."""
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    return str(int(value)) if isinstance(value, float | np.floating) and float(value).is_integer() else str(value)
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
 
 
 def _plain(value: object) -> Any:

@@ -22,8 +22,10 @@ CHUNK_ROWS = 2**14
 
 
 def form_of(x: Rows) -> Form:
-    """Tell the forms apart, without importing their libraries."""
-    return "table" if hasattr(x, "columns") else "sparse" if hasattr(x, "tocsr") else "array"
+    """Return "array", "sparse" or "table", without importing their libraries."""
+    if hasattr(x, "columns"):
+        return "table"
+    return "sparse" if hasattr(x, "tocsr") else "array"
 
 
 def as_rows(x: Any) -> Rows:
@@ -56,15 +58,23 @@ def check_size(shape: Sequence[int], bytes_each: float = 4, streamed: bool = Fal
     """Refuse data past the limits, which are wider for rows that stay on disk. A source calls this before it reads."""
     if shape[0] > MAX_ROWS:
         raise InputError(f"The data has {shape[0]:,} rows, and the limit is {MAX_ROWS:,}.")
-    if (features := math.prod(shape[1:])) > MAX_FEATURES:
+    features = math.prod(shape[1:])
+    if features > MAX_FEATURES:
         raise InputError(f"A row has {features:,} values, and the limit is {MAX_FEATURES:,}.")
-    if (values := math.prod(shape)) > (most := int((MAX_STREAMED_BYTES if streamed else MAX_BYTES) / bytes_each)):
-        raise InputError(f"The data has {values:,} values, and the limit is {most:,}.")
+    values = shape[0] * features
+    most_values = int((MAX_STREAMED_BYTES if streamed else MAX_BYTES) / bytes_each)
+    if values > most_values:
+        raise InputError(f"The data has {values:,} values, and the limit is {most_values:,}.")
 
 
 def chunks(x: Rows, as_they_are: bool = False) -> Iterator[slice]:
-    """Cut the rows into slices that take a few megabytes each once dense. Otherwise few, large slices are quicker."""
-    size = min(CHUNK_ROWS, max(CHUNK_ROWS // 8 if as_they_are else 1, CHUNK_VALUES // math.prod(x.shape[1:])))
+    """Cut the rows into slices that take a few megabytes each once dense.
+
+    Tables and sparse rows that stay `as_they_are` take less room, and get longer slices.
+    """
+    fewest = CHUNK_ROWS // 8 if as_they_are else 1
+    fitting = CHUNK_VALUES // math.prod(x.shape[1:])
+    size = min(CHUNK_ROWS, max(fewest, fitting))
     return (slice(start, start + size) for start in range(0, x.shape[0], size))
 
 
@@ -78,6 +88,26 @@ def largest_value(x: Rows) -> float:
     return max(abs(float(x.min())), abs(float(x.max())))
 
 
+def fingerprint_of(x: Rows) -> str:
+    """Return a SHA-256 of the shape and the values, whatever the type of the numbers."""
+    digest = hashlib.sha256(repr(x.shape).encode())
+    match form_of(x):
+        case "table":
+            from pandas.util import hash_pandas_object
+
+            digest.update(repr(list(x.columns)).encode())
+            digest.update(hash_pandas_object(x.astype(str)).to_numpy().tobytes())
+        case "sparse":
+            for part in x.indptr, x.indices, x.data:
+                digest.update(np.ascontiguousarray(part, "<f8").data)
+        case "array" if x.dtype.kind in "biuf":
+            for rows in chunks(x):
+                digest.update(np.ascontiguousarray(x[rows], "<f8").data)
+        case "array":
+            digest.update(repr(x.tolist()).encode())
+    return digest.hexdigest()
+
+
 def count_distinct(x: np.ndarray, enough: int) -> int:
     """Count the different rows, but stop at `enough`."""
     seen: set[bytes] = set()
@@ -88,10 +118,14 @@ def count_distinct(x: np.ndarray, enough: int) -> int:
     return len(seen)
 
 
-def require_unit_range(x: np.ndarray, who: str, alternative: str) -> None:
-    """Refuse rows outside 0..1 on behalf of a component that treats values as probabilities."""
+def require_unit_range(x: np.ndarray, who: str, alternative: str, transform: str | None = None) -> None:
+    """Refuse rows outside 0..1 on behalf of a component that treats values as probabilities.
+
+    The message offers the `transform` that would scale them, and the `alternative` to scaling.
+    """
     if x.min() < 0 or x.max() > 1:
+        step = f"'{transform}'" if transform else "a step that scales it"
         raise InputError(
             f"{who} needs values from 0 to 1, but the data runs from {x.min():.4g} to {x.max():.4g}. "
-            f"Add 'unit_range' to the recipe's 'preprocess', or {alternative}."
+            f"Add {step} to the recipe's 'preprocess', or {alternative}."
         )

@@ -5,7 +5,7 @@ import logging
 import numpy as np
 
 from deepcluster_core.data.labels import UNLABELLED, Labels
-from deepcluster_core.errors import InputError, suggest
+from deepcluster_core.errors import InputError, first_few, suggest
 
 log = logging.getLogger("deepcluster")
 
@@ -43,7 +43,7 @@ def split_rows(
             "and so none to validate on. Check that the labels name classes, or add rows."
         )
     if short:
-        names = ", ".join(f"'{name}'" for name in short[:MOST_NAMED]) + (", ..." if len(short) > MOST_NAMED else "")
+        names = first_few([f"'{name}'" for name in short], MOST_NAMED)
         advice = " To train on all the test rows too, add: --set split.test=0" if test else ""
         log.warning(f"{len(short):,} class(es) have too few rows to set their full share aside: {names}.{advice}")
     return split

@@ -1,16 +1,18 @@
 """An evaluator: from a run's result to scores and figures."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.labels import Labels
+from deepcluster_core.data.preprocessing import Preprocessing
 from deepcluster_core.interfaces.model import Model
+from deepcluster_core.interfaces.result import Result
 from deepcluster_core.interfaces.section import Section
 from deepcluster_core.interfaces.spec import PartUser
 from deepcluster_core.interfaces.transform import State
@@ -18,27 +20,50 @@ from deepcluster_core.interfaces.transform import State
 
 @dataclass(frozen=True)
 class Outcome:
-    """The assignment of every row, and what made it."""
+    """What an evaluator looks at: the result for every row, and what made it."""
 
     model: Model
+    """The trained parts."""
     codes: np.ndarray
+    """Each row's embedding."""
     probabilities: np.ndarray
+    """Each row's probabilities over the clusters or classes."""
     labels: Labels | None
+    """None if the data has none."""
     split: np.ndarray | None
     """In a classifier, "train", "validation" or "test" for each row; otherwise None."""
     x: np.ndarray
     """The preprocessed rows."""
-    preprocessing: Any
-    """Its `steps` are pairs of a transform and its state, and `restore(x)` maps rows back to the data's own units."""
+    preprocessing: Preprocessing
+    """The fitted transforms."""
     dataset: Dataset | None = None
-    """The raw rows. Figures and sections get them, and the scores of a stage do not."""
+    """The raw rows, with their kind and side columns. Only `figures` and `sections` get them."""
     repeats: Sequence[np.ndarray] = ()
     """In a consensus, each repeat's own probabilities. `model` and `codes` are then the first repeat's."""
+    finished: Result | None = None
+    """What the finished model makes of the rows. It is None while training goes on; `result` never is."""
 
     @cached_property
+    def result(self) -> Result:
+        """Each row's cluster and confidence. Once training has finished, also its name and outlier score."""
+        return self.finished or Result(self.probabilities)
+
+    @property
     def assigned(self) -> np.ndarray:
         """Each row's cluster, or the number of its class."""
-        return self.probabilities.argmax(axis=1)
+        return self.result.cluster
+
+
+@dataclass(frozen=True)
+class Headline:
+    """A score to show at the top of the report."""
+
+    score: str
+    """Its key in what `scores` returns."""
+    caption: str
+    """What the report calls it."""
+    percent: bool = False
+    """Show a share as a percentage."""
 
 
 class Evaluator(PartUser):
@@ -48,6 +73,11 @@ class Evaluator(PartUser):
     """
 
     kind = "evaluator"
+
+    headlines: ClassVar[Sequence[Headline]] = ()
+    """Its main scores. The terminal shows the first for each stage, and a sweep's table leaves out the others."""
+    leading_figure: ClassVar[str | None] = None
+    """The name of a figure to put at the top of the report, beside the clusters' sizes."""
 
     def scores(self, outcome: Outcome) -> dict[str, Any]:
         """Return entries for `metrics.json`. Also called after each stage, for the scores per stage."""
@@ -86,3 +116,14 @@ class Counter(Evaluator):
     @abstractmethod
     def count(self, x: np.ndarray, rng: np.random.Generator) -> tuple[int, Section]:
         """Return a number of clusters for these preprocessed rows, and the evidence."""
+
+
+class Chooser(Evaluator):
+    """An evaluator that compares a recipe's trained `candidates`, without labels. The run saves the one it chooses.
+
+    The one whose `standard_for` is "candidates" joins a recipe that has some and lists no chooser.
+    """
+
+    @abstractmethod
+    def choose(self, candidates: Mapping[str, Outcome], rng: np.random.Generator) -> tuple[str, Section]:
+        """Return the best one's name, and the evidence. They may differ in their rows' features and in their K."""

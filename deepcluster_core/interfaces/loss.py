@@ -2,16 +2,17 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from pydantic import Field
 
+from deepcluster_core.data.rows import Rows
 from deepcluster_core.interfaces.model import Batch, Model
 from deepcluster_core.interfaces.spec import PartUser, Tensor
 
 Columns = Mapping[str, np.ndarray]
-"""Arrays with an entry per training row."""
+"""What a loss remembers between rounds: named arrays with an entry per training row."""
 
 
 @dataclass(frozen=True)
@@ -19,21 +20,27 @@ class Survey:
     """All the training rows, between two rounds of a stage. A round is an epoch, or on small data a few."""
 
     x: np.ndarray
+    """The preprocessed rows."""
     model: Model
+    """The parts, as they are now."""
     columns: Columns
     """What this loss returned last time, and so its only memory. Empty at first."""
     progress: float
     """The share of the stage's epochs that is done."""
     clusters: int
+    """Their number."""
     rng: np.random.Generator
+    """The source of randomness for this round."""
     codes: Callable[[], np.ndarray]
     """Returns the codes of the clean rows. The encoder runs once, however many losses ask."""
     per_code: Callable[[Callable[[Tensor], Tensor]], np.ndarray]
     """Applies a row-wise Keras function, such as `model.prior.probabilities`, to all those codes."""
+    side: Mapping[str, Rows] = field(default_factory=dict)
+    """The side columns that the recipe's components name in `side_columns`, for all those rows."""
 
 
 class Loss(PartUser):
-    """Owns no weights. Sums over features; the engine averages over rows."""
+    """A number per row, for a gradient update to minimise. It owns no weights."""
 
     kind = "loss"
 

@@ -11,8 +11,11 @@ from deepcluster_core.errors import suggest
 Location = tuple[str | int, ...]
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+"""The type of an option that runs from 0 to below 1."""
 Units = Annotated[int, Field(ge=1, le=16_384)]
+"""The type of an option that is a layer's width."""
 Widths = Annotated[list[Units], Field(max_length=16)]
+"""The type of an option that lists layers' widths."""
 
 
 def refusal(problems: list[tuple[Location, str]]) -> ValidationError:

@@ -1,4 +1,4 @@
-"""The kinds of part. A part's spec builds a Keras layer; all trainable weights live in those layers."""
+"""The kinds of part. A part's spec builds a layer, and all trainable weights live in those layers."""
 
 from abc import abstractmethod
 from typing import Any, ClassVar
@@ -13,7 +13,7 @@ class Part(Spec):
     kind = "part"
 
     provides: ClassVar[frozenset[str]] = frozenset()
-    """With "fit", the layer has `fit(codes, labels)` and may stand in a stage's `init`."""
+    """The layer's abilities, such as "fit", which lets it stand in a stage's `init`."""
 
     starts_empty: ClassVar[bool] = False
     """The layer is meaningless until a stage's `init` has fitted it."""
@@ -25,9 +25,13 @@ class Part(Spec):
         """Return the share of `provides` that holds with these options."""
         return self.provides
 
+    def needs_keras(self) -> bool:
+        """Return False if the layer is a `PortableLayer`. A run of such parts without updates imports no Keras."""
+        return True
+
     @abstractmethod
     def build(self, context: Context) -> Any:
-        """Import Keras and return a layer whose weights exist."""
+        """Return a layer whose weights exist. Import Keras here, and not at the top of the file."""
 
 
 class Encoder(Part):

@@ -22,8 +22,11 @@ class Trait:
     """One way in which a group differs from all the rows."""
 
     name: str
+    """Such as a column's."""
     value: str
+    """In the group."""
     overall: str
+    """In all the rows."""
     strength: float
     """From -1, far below the rest, to 1, far above."""
 
@@ -33,9 +36,13 @@ class Card:
     """What sets one cluster or class apart."""
 
     group: int
+    """The number of the cluster or class."""
     traits: Sequence[Trait] = ()
+    """Shown as bars."""
     words: Sequence[str] = ()
+    """Its most distinctive."""
     quotes: Sequence[str] = ()
+    """Typical texts."""
     pictures: Mapping[str, np.ndarray] = field(default_factory=dict)
     """Captions, each with uint8 pixels."""
 
@@ -45,9 +52,12 @@ class Section:
     """A heading, and whichever of the rest it has."""
 
     title: str
+    """The heading."""
     text: str = ""
+    """A paragraph."""
     table: Sequence[Sequence[Any]] = ()
     """Its first row is the header."""
     cards: Sequence[Card] = ()
+    """One for each group that it describes."""
     metrics: Mapping[str, Any] = field(default_factory=dict)
     """Entries for `metrics.json`."""

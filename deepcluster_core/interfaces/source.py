@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from deepcluster_core.data.dataset import Dataset, Layout
 from deepcluster_core.interfaces.spec import Spec
@@ -18,7 +18,7 @@ class Source(Spec):
         """Return the rows, unscaled. `expected` is given when a saved run is to assign them."""
 
     def kind_of_data(self) -> str | None:
-        """Return the KIND whose recipe `default_KIND` suits this data, or None to let the rows show it."""
+        """Return the data's kind if that is known without loading it. Otherwise `Dataset.kind` or the rows decide."""
         return None
 
     @classmethod
@@ -30,6 +30,9 @@ class Source(Spec):
 
 class FileSource(Source):
     """A reader of users' files, chosen by the path."""
+
+    general: ClassVar[bool] = False
+    """It accepts so much, such as any folder, that it gives way to every other source that accepts a path."""
 
     path: str | None = None
     """Relative to the recipe's file. `--data` sets it."""

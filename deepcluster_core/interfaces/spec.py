@@ -18,6 +18,7 @@ class Need:
     """A part that a component cannot work without."""
 
     kind: str
+    """Such as "prior"."""
     ability: str | None = None
     """What the part must list in `provides`."""
     why: str = ""
@@ -34,6 +35,7 @@ class Spec(Options):
     """A component. Its docstring and its fields are what `dcluster show` prints."""
 
     kind: ClassVar[str]
+    """Set by the base class of each kind, such as "loss"."""
 
     supervised: ClassVar[bool] = False
     """It reads training labels, so only a recipe with a `split` may use it."""
@@ -43,6 +45,10 @@ class Spec(Options):
 
     def needs(self) -> list[Need]:
         """Return the parts that this component uses."""
+        return []
+
+    def side_columns(self) -> list[str]:
+        """Return the names of the data's side columns that it reads in training. Data that lacks one is refused."""
         return []
 
     def check_ready(self) -> None:
@@ -74,7 +80,8 @@ class Spec(Options):
         if "use" not in options:
             raise InputError(f"say which {cls.kind} this is, with 'use: NAME'.")
         use = options["use"]
-        chosen = use if isinstance(use, type) and issubclass(use, cls) else registry.component(str(use), cls)
+        is_a_class = isinstance(use, type) and issubclass(use, cls)
+        chosen = use if is_a_class else registry.component(str(use), cls)
         return chosen, {key: value for key, value in options.items() if key != "use"}
 
     @model_serializer(mode="wrap")

@@ -59,7 +59,12 @@ class Pretrainer(PartUser):
 
     def epochs_on(self, rows: int) -> int:
         """Return the number of epochs that this many rows get."""
-        return max(self.epochs, math.ceil(self.min_steps / math.ceil(rows / self.batch_size)))
+        steps_per_epoch = math.ceil(rows / self.batch_size)
+        return max(self.epochs, math.ceil(self.min_steps / steps_per_epoch))
+
+    def needs_keras(self) -> bool:
+        """Return False if its stages have no updates, and it does not use Keras itself."""
+        return True
 
     def components(self) -> list[Spec]:
         """Return the entry and the components inside it."""
@@ -77,14 +82,61 @@ class Stage:
     schedule: Pretrainer
     """Gives `epochs`, `batch_size` and `min_steps`."""
     updates: Mapping[str, Update]
+    """Applied to each batch, in this order."""
     name: str = ""
     """Tells apart the stages of one pretrainer."""
     init: Sequence[str] = ()
+    """The parts to fit first."""
     augment: Sequence[Augmentation] = ()
+    """Random changes to what the encoder sees."""
     patience: int | None = None
+    """In a classifier, stop after this many epochs without a lower validation error."""
     judge: Judge | None = None
+    """Chooses among the `starts`, and undoes a collapse."""
     starts: int = 1
+    """How often to run `init`."""
     parts: Mapping[str, Any] = field(default_factory=dict)
     """Layers that exist for this stage only. Updates find them by name, and one with a part's name stands in for it."""
     inputs: Callable[[Tensor], Tensor] | None = None
     """Replaces the rows, once, with a function of them, such as the output of frozen layers."""
+
+
+class PlainStage(Pretrainer):
+    """Fit some parts, then apply updates to each batch. An entry of `stages` without `use` is this one."""
+
+    name = "stage"
+
+    init: list[str] = []
+    """The parts to fit on the current codes first."""
+    updates: dict[str, Update] = {}
+    """Applied to each batch, in this order."""
+    augment: list[Augmentation] = []
+    """Random changes to what the encoder sees. Losses still compare with the clean rows."""
+    patience: int | None = Field(default=None, ge=1)
+    """In a classifier: stop after this many epochs without a lower validation error, and keep the best weights."""
+    judge: Judge | None = None
+    """Chooses among the `starts`, and undoes the updates if they make the clusters collapse."""
+    starts: int = Field(default=1, ge=1, le=100)
+    """Run `init` this many times, and keep what the judge finds best."""
+
+    def components(self) -> list[Spec]:
+        """Return the stage, its judge, its augmentations, its updates and their losses."""
+        judges = [self.judge] if self.judge else []
+        in_updates = [spec for update in self.updates.values() for spec in update.components()]
+        return [self, *judges, *self.augment, *in_updates]
+
+    def needs_keras(self) -> bool:
+        """Only updates do."""
+        return bool(self.updates)
+
+    def stages(self, context: Context, x: Any) -> Iterator[Stage]:
+        """Yield the one stage."""
+        yield Stage(
+            self,
+            self.updates,
+            init=self.init,
+            augment=self.augment,
+            patience=self.patience,
+            judge=self.judge,
+            starts=self.starts,
+        )

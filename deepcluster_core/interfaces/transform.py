@@ -9,37 +9,47 @@ from deepcluster_core.data.rows import Form, Rows
 from deepcluster_core.interfaces.spec import Spec, Tensor
 
 State = dict[str, np.ndarray]
+"""What a transform or a combiner has learned. It is saved with the model."""
 
 
 class Transform(Spec):
-    """Preprocessing in NumPy. All that it learns is a mapping of arrays, so saving needs no pickle."""
+    """Preprocessing in NumPy. All that it learns is a mapping of arrays, so saving needs no pickle.
+
+    The one whose `standard_for` is "table" is put first in a recipe that gets a table and does not read tables.
+    """
 
     kind = "transform"
 
     reads: ClassVar[frozenset[Form]] = frozenset()
-    """With "sparse" or "table", it gets rows of that form as they are. Otherwise it gets an array.
+    """With "sparse" or "table", it gets rows of that form as they are. Otherwise it gets an array."""
 
-    The transform whose `standard_for` is "table" goes first wherever a table meets one that does not read tables.
-    """
+    costly: ClassVar[bool] = False
+    """`apply` is slow, as a pretrained network is. Its results are cached on disk, and later runs reuse them."""
 
     @abstractmethod
     def fit(self, x: Rows, labels: np.ndarray | None) -> State:
         """Learn from the training rows. A supervised transform gets the labelled ones, and their labels."""
 
     @abstractmethod
-    def apply(self, x: Rows, state: State) -> np.ndarray:
-        """Transform a chunk of rows, whose numbers are float64. A row's result must not depend on the other rows."""
+    def apply(self, x: Rows, state: State) -> Rows:
+        """Transform a chunk of rows, whose numbers are float64, into an array or a sparse matrix.
+
+        A row's result must not depend on the other rows.
+        """
 
     def restore(self, x: np.ndarray, state: State) -> np.ndarray:
         """Undo `apply` as far as possible, for pictures."""
         return x
 
-    def kind_of_data(self, x: Rows) -> str:
-        """For the transform that is standard for tables: return the KIND whose recipe `default_KIND` suits this one."""
-        return "table"
+    def depends_on(self, state: State) -> list[str]:
+        """For a `costly` transform: describe what decides its result besides its code, options, state and rows."""
+        return []
 
     def describe(self, state: State) -> dict[str, str]:
-        """Say what is done with each column, for the terminal, `metrics.json` and the report."""
+        """Say what is done with each column, for the terminal, `metrics.json` and the report.
+
+        Begin each text with "number:", "date:", "category:", "text:" or "ignored:", and the report will follow it.
+        """
         return {}
 
 

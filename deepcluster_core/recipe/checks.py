@@ -1,19 +1,19 @@
 """Whether a recipe's components fit together. Each check yields pairs of a place and a problem."""
 
-from collections.abc import Iterator
-
 from deepcluster_core.errors import suggest
-from deepcluster_core.interfaces.evaluator import Combiner, Counter
-from deepcluster_core.interfaces.model import candidates
+from deepcluster_core.interfaces.evaluator import Chooser, Combiner, Counter
+from deepcluster_core.interfaces.gradient import Gradient
+from deepcluster_core.interfaces.model import parts_of_kind
 from deepcluster_core.interfaces.options import Location
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.spec import Need, Spec
-from deepcluster_core.interfaces.stage import Pretrainer
+from deepcluster_core.interfaces.stage import PlainStage, Pretrainer
+from deepcluster_core.recipe.order import Problems, order_problems
+from deepcluster_core.recipe.placement import Placed
 from deepcluster_core.recipe.schema import Recipe
 from deepcluster_core.registry.catalogue import Registry
-from deepcluster_core.training.specs import Gradient, PlainStage
 
-Problems = Iterator[tuple[Location, str]]
+CANDIDATE_KEYS = ("preprocess", "model", "assign", "stages", "clusters", "precision")
 
 
 def assigners(recipe: Recipe) -> list[str]:
@@ -24,31 +24,53 @@ def assigners(recipe: Recipe) -> list[str]:
 
 def problems(recipe: Recipe, registry: Registry) -> list[tuple[Location, str]]:
     """Return every misfit. The order of training is judged only once the parts are known to exist."""
-    found = list(_outline(recipe))
-    for location, spec in recipe.components():
+    found = [*_outline(recipe), *_result(recipe)]
+    for placed in recipe.placed():
+        location, spec = placed.location, placed.spec
         found += _names(recipe, location, spec)
-        found += [(location, text) for need in spec.needs() if (text := _unmet(recipe, spec, need, registry))]
+        for need in spec.needs():
+            if text := _unmet(recipe, placed, need, registry):
+                found.append((location, text))
         if spec.supervised and not recipe.split:
             found.append((location, f"'{spec.name}' learns from labels, so the recipe needs a 'split'."))
         if isinstance(spec, PlainStage):
             found += _stage(recipe, location, spec)
-    return found or list(_order(recipe)) or list(_left_behind(recipe))
+    return found or order_problems(recipe)
+
+
+def candidate_problems(recipe: Recipe) -> Problems:
+    """Check what a recipe with candidates needs as a whole. Each of them is then checked as a recipe."""
+    if recipe.split:
+        yield ("candidates",), "these are compared without labels. Compare classifiers with 'dcluster sweep'."
+    choosers = len(recipe.evaluators(Chooser))
+    if choosers != 1:
+        yield ("evaluate",), f"candidates need exactly one evaluator that chooses among them, not {choosers}."
+    for name, settings in recipe.candidates.items():
+        for key in settings:
+            if key.partition(".")[0] not in CANDIDATE_KEYS:
+                yield ("candidates", name, key), f"a candidate may only change: {', '.join(CANDIDATE_KEYS)}."
 
 
 def _outline(recipe: Recipe) -> Problems:
-    if (count := len(candidates(recipe.kinds, "encoder"))) != 1:
-        yield ("model",), f"a model has exactly one encoder, not {count}."
+    encoders = len(parts_of_kind(recipe.kinds, "encoder"))
+    if encoders != 1:
+        yield ("model",), f"a model has exactly one encoder, not {encoders}."
     if not recipe.split and recipe.clusters in {None, 1}:
         yield ("clusters",), "a clustering needs a number of clusters, 2 or more. Give it here or with -k."
-    if recipe.split and recipe.clusters and not candidates(recipe.kinds, "prior"):
+    if recipe.split and recipe.clusters and not parts_of_kind(recipe.kinds, "prior"):
         yield ("clusters",), "this classifier has no clusters: its labels decide the number of classes."
     if recipe.split and recipe.split.validation + recipe.split.test >= 1:
         yield ("split",), "validation and test leave no rows for training."
-    if recipe.repeats > 1 and (count := len(recipe.evaluators(Combiner))) != 1:
-        yield ("evaluate",), f"repeats need exactly one evaluator that combines them, not {count}."
-    if recipe.clusters == "auto" and (count := len(recipe.evaluators(Counter))) != 1:
-        yield ("evaluate",), f"'clusters: auto' needs exactly one evaluator that counts them, not {count}."
-    if not (choices := assigners(recipe)):
+    combiners, counters = len(recipe.evaluators(Combiner)), len(recipe.evaluators(Counter))
+    if recipe.repeats > 1 and combiners != 1:
+        yield ("evaluate",), f"repeats need exactly one evaluator that combines them, not {combiners}."
+    if recipe.clusters == "auto" and counters != 1:
+        yield ("evaluate",), f"'clusters: auto' needs exactly one evaluator that counts them, not {counters}."
+
+
+def _result(recipe: Recipe) -> Problems:
+    choices = assigners(recipe)
+    if not choices:
         yield ("model",), f"no part can give the result. Add a {'head' if recipe.split else 'prior or a head'}."
     elif recipe.assign not in choices:
         yield ("assign",), f"name the part that gives the result, one of: {', '.join(choices)}."
@@ -60,7 +82,7 @@ def _names(recipe: Recipe, location: Location, spec: Spec) -> Problems:
         named["init"] = spec.init
     if isinstance(spec, Gradient):
         named["train"] = spec.train
-        if not any(name not in recipe.model or recipe.model[name].trainable for name in spec.train):
+        if all(name in recipe.model and not recipe.model[name].trainable for name in spec.train):
             yield (*location, "train"), f"'{recipe.model[spec.train[0]].name}' has no weights to train."
     if isinstance(spec, Pretrainer) and spec.start_from:
         named["start_from"] = spec.start_from.parts
@@ -70,26 +92,28 @@ def _names(recipe: Recipe, location: Location, spec: Spec) -> Problems:
                 yield (*location, key), f"the model has no part '{name}'. {suggest(name, recipe.model)}"
 
 
-def _meant(recipe: Recipe, spec: Spec, need: Need) -> list[str]:
-    return candidates(recipe.kinds, need.kind, getattr(spec, "using", ()))
-
-
-def _unmet(recipe: Recipe, spec: Spec, need: Need, registry: Registry) -> str | None:
-    names = _meant(recipe, spec, need)
-    claim = f"'{spec.name}' {need.why or f'uses the {need.kind}'}"
-    parts = [part for part in registry.of_kind(Part) if part.kind == need.kind]
-    able = ", ".join(part.name for part in parts if need.ability in {None, *part.provides}) or "none installed"
-    advice = f"{need.kind.capitalize()}s that can: {able}.".replace("ys that", "ies that")
+def _unmet(recipe: Recipe, placed: Placed, need: Need, registry: Registry) -> str | None:
+    names, who = placed.meant(need), f"'{placed.spec.name}'"
+    claim = f"{who} {need.why or f'uses the {need.kind}'}"
     if not names:
-        return None if need.optional else f"{claim}, and the model has no {need.kind}. {advice}"
+        return None if need.optional else f"{claim}, and the model has no {need.kind}. {_able(need, registry)}"
     if len(names) > 1:
         return f"{claim}, and the model has several: {', '.join(names)}. Choose one with 'using'."
     part = recipe.model[names[0]]
     if need.trains and not part.trainable and need.ability is None:
-        return f"'{spec.name}' trains the {need.kind}, and '{part.name}' has no weights to train."
+        return f"{who} trains the {need.kind}, and '{part.name}' has no weights to train."
     if need.ability is None or need.ability in part.abilities():
         return None
-    return f"{claim}, and '{part.name}' cannot. {need.hint if need.hint and need.ability in part.provides else advice}"
+    could_with_other_options = need.hint and need.ability in part.provides
+    advice = need.hint if could_with_other_options else _able(need, registry)
+    return f"{claim}, and '{part.name}' cannot. {advice}"
+
+
+def _able(need: Need, registry: Registry) -> str:
+    parts = [part for part in registry.of_kind(Part) if part.kind == need.kind]
+    able = [part.name for part in parts if need.ability is None or need.ability in part.provides]
+    plural = "Adversaries" if need.kind == "adversary" else f"{need.kind.capitalize()}s"
+    return f"{plural} that can: {', '.join(able) or 'none installed'}."
 
 
 def _stage(recipe: Recipe, location: Location, stage: PlainStage) -> Problems:
@@ -109,79 +133,3 @@ def _stage(recipe: Recipe, location: Location, stage: PlainStage) -> Problems:
                 f"'{recipe.model[name].name}' has nothing to fit. Remove '{name}' from 'init', "
                 f"or the stage with --set stages.{location[1]}=null",
             )
-
-
-def _order(recipe: Recipe) -> Problems:
-    fitted: set[str] = set()
-    trained: set[str] = set()
-
-    def unfitted(location: Location, spec: Spec) -> Problems:
-        for name in _used(recipe, spec):
-            if recipe.model[name].starts_empty and name not in fitted:
-                yield location, f"'{spec.name}' uses '{name}' before it is fitted. Put '{name}' first in 'init'."
-
-    for location, spec in recipe.components():
-        if location[0] != "stages":
-            continue
-        if isinstance(spec, Pretrainer) and spec.start_from:
-            fitted.update(spec.start_from.parts)
-        for name in spec.init if isinstance(spec, PlainStage) else ():
-            yield from unfitted(location, recipe.model[name])
-            fitted.add(name)
-        yield from unfitted(location, spec)
-        if isinstance(spec, PlainStage) and spec.judge and recipe.assign not in fitted | trained:
-            yield (*location, "judge"), f"there is nothing to judge before '{recipe.assign}' is fitted or trained."
-        trained.update(_trained(recipe, spec))
-        if isinstance(spec, Gradient):
-            reached = {name for loss in spec.losses.values() for name in _used(recipe, loss)}
-            for name in spec.train:
-                if name not in reached and recipe.kinds[name] != "encoder":
-                    yield (*location, "train"), f"none of the losses ({', '.join(spec.losses)}) depends on '{name}'."
-    if recipe.assign not in fitted | trained:
-        yield ("stages",), f"'{recipe.assign}' gives the result, but no stage fits it ('init') or trains it."
-
-
-def _left_behind(recipe: Recipe) -> Problems:
-    """Find a stage that changes the codes freely, and after which the part that assigns them never catches up."""
-    [encoder] = candidates(recipe.kinds, "encoder")
-    followers = {name for name, kind in recipe.kinds.items() if kind not in {"encoder", "decoder"}}
-    culprit, has_learned, needs_init = None, False, False
-    for name, stage in recipe.stages.items():
-        used, changed = _parts_of(recipe, stage)
-        if has_learned and encoder in changed and used.isdisjoint(followers):
-            culprit = name
-            # Small steps can follow a plain stage, but a pretrainer makes the codes anew.
-            needs_init = recipe.model[str(recipe.assign)].starts_empty and not isinstance(stage, PlainStage)
-        elif recipe.assign in _set_anew(stage) or (recipe.assign in used and not needs_init):
-            culprit, has_learned, needs_init = None, True, False
-    if culprit:
-        yield (
-            ("stages", culprit),
-            f"this changes '{encoder}' after the last stage that fits '{recipe.assign}', which would then assign "
-            f"codes that it has never seen. Stages run in the order written: move '{culprit}' up, or fit "
-            f"'{recipe.assign}' again after it.",
-        )
-
-
-def _set_anew(stage: Pretrainer) -> list[str]:
-    fitted = stage.init if isinstance(stage, PlainStage) else []
-    return [*fitted, *(stage.start_from.parts if stage.start_from else ())]
-
-
-def _parts_of(recipe: Recipe, stage: Pretrainer) -> tuple[set[str], set[str]]:
-    """Return the parts that a stage uses in any way, and those of them whose weights it changes."""
-    changed = set(stage.start_from.chosen(recipe.kinds) if stage.start_from else ())
-    used = set()
-    for spec in stage.components():
-        used.update(_used(recipe, spec))
-        changed.update(_trained(recipe, spec))
-    return used | changed | set(_set_anew(stage)), changed
-
-
-def _trained(recipe: Recipe, spec: Spec) -> list[str]:
-    needed = [name for need in spec.needs() if need.trains for name in _meant(recipe, spec, need)]
-    return [*needed, *spec.train] if isinstance(spec, Gradient) else needed
-
-
-def _used(recipe: Recipe, spec: Spec) -> list[str]:
-    return [name for need in spec.needs() for name in _meant(recipe, spec, need)]

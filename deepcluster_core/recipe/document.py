@@ -34,6 +34,11 @@ class Document:
         origin = next((self.origins[prefix] for prefix in prefixes if prefix in self.origins), self.name)
         self.problems.append(f"{origin} {'.'.join(map(str, location))}".rstrip() + f": {text}")
 
+    def written_by(self, location: Location, origin: str) -> None:
+        """Note that a value, with all that is inside it, now comes from elsewhere."""
+        self.origins = {place: name for place, name in self.origins.items() if place[: len(location)] != location}
+        self.origins[location] = origin
+
     def raise_problems(self) -> None:
         """Raise one `InputError` that lists every problem, if there is any."""
         if self.problems:

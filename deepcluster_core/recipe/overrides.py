@@ -30,28 +30,31 @@ class Override:
 
     def apply(self, document: Document) -> None:
         """Change the document. From now on, messages about that place name this override."""
-        parent, keys = document.data, self.key.split(".")
+        *outer, last = self.key.split(".")
+        parent = document.data
         location: Location = ()
-        for depth, name in enumerate(keys, 1):
+        for name in outer:
             key = self._index(parent, name)
             location = (*location, key)
-            current = parent[key] if isinstance(parent, list) else parent.get(key)
-            if depth == len(keys):
-                self._set(parent, key, current)
-            elif current is None and (hint := suggest(name, parent)).startswith("Did you mean"):
-                raise InputError(
-                    f"{self.origin} {self.key}: the recipe has no '{name}'. {hint} "
-                    f"To add it, set it whole: {name}={{...}}"
-                )
-            elif not isinstance(current, dict | list):
-                parent[key] = parent = _spelt_out(current)
+            if not isinstance(_item(parent, key), dict | list):
+                self._spell_out(parent, key)
                 document.origins.setdefault(location, self.origin)
-            else:
-                parent = current
-        document.origins = {
-            place: name for place, name in document.origins.items() if place[: len(location)] != location
-        }
-        document.origins[location] = self.origin
+            parent = parent[key]
+        key = self._index(parent, last)
+        self._set(parent, key)
+        document.written_by((*location, key), self.origin)
+
+    def _spell_out(self, parent: Any, key: Any) -> None:
+        """Turn a short form, or nothing, into a mapping. A key that is nearly an existing one is more likely a typo."""
+        current = _item(parent, key)
+        if current is None and isinstance(parent, dict):
+            hint = suggest(key, parent)
+            if hint.startswith("Did you mean"):
+                raise InputError(
+                    f"{self.origin} {self.key}: the recipe has no '{key}'. {hint} "
+                    f"To add it, set it whole: {key}={{...}}"
+                )
+        parent[key] = _spelt_out(current)
 
     def _index(self, parent: Any, name: str) -> Any:
         if not isinstance(parent, list):
@@ -62,19 +65,30 @@ class Override:
             )
         return int(name)
 
-    def _set(self, parent: Any, key: Any, current: Any) -> None:
+    def _set(self, parent: Any, key: Any) -> None:
+        current = _item(parent, key)
+        is_a_weight = self.key.endswith(f".losses.{key}") and isinstance(self.value, int | float)
         if self.value is None:
             if isinstance(parent, dict) and key not in parent:
                 raise InputError(f"{self.origin} {self.key}: there is no '{key}' to remove. {suggest(key, parent)}")
             del parent[key]
-        elif isinstance(current, dict) and self.key.endswith(f".losses.{key}") and isinstance(self.value, int | float):
-            current["weight"] = self.value  # a loss keeps its other options
+        elif is_a_weight and isinstance(current, dict | Options):
+            options = current if isinstance(current, dict) else _spelt_out(current)
+            parent[key] = options | {"weight": self.value}  # a loss keeps its other options
         else:
             parent[key] = copy.deepcopy(self.value)
 
 
 def _spelt_out(short: Any) -> dict[str, Any]:
     """Expand a bare name or weight, or a component that was given as an object, so that an option can be set in it."""
+    if isinstance(short, Spec):
+        return {"use": type(short), **copy.deepcopy(dict(short))}
     if isinstance(short, Options):
-        return {**({"use": type(short)} if isinstance(short, Spec) else {}), **copy.deepcopy(dict(short))}
-    return {} if short is None else {"use" if isinstance(short, str) else "weight": short}
+        return copy.deepcopy(dict(short))
+    if short is None:
+        return {}
+    return {"use": short} if isinstance(short, str) else {"weight": short}
+
+
+def _item(parent: Any, key: Any) -> Any:
+    return parent[key] if isinstance(parent, list) else parent.get(key)

@@ -36,17 +36,14 @@ packages = ["dcluster_my_component"]
 package-data = { "*" = ["*.yaml"] }
 """,
     "dcluster_my_component/__init__.py": '''\
-"""Tells dcluster what this package has."""
+"""dcluster finds the components that are imported here, and the recipes in this folder."""
 
 from pathlib import Path
 
 from dcluster_my_component.component import MyComponent
 from deepcluster_core import hookimpl
 
-
-@hookimpl
-def deepcluster_components():
-    return [MyComponent]
+__all__ = ["MyComponent"]
 
 
 @hookimpl
@@ -80,7 +77,8 @@ def write_plugin(name: str, kind: str, folder: Path, registry: Registry) -> str:
     """Create the package, and return the name of its recipe."""
     component = name.lower().replace("-", "_")
     title = f"{component.title().replace('_', '')}Plugin"  # the bare title could hide a base class, or be None
-    if not re.fullmatch(r"[a-z]([a-z0-9_]*[a-z0-9])?", component) or keyword.iskeyword(component) or len(name) > 50:
+    is_a_name = re.fullmatch(r"[a-z]([a-z0-9_]*[a-z0-9])?", component) and not keyword.iskeyword(component)
+    if not is_a_name or len(name) > 50:
         raise InputError(f"'{name}' cannot be a name. Begin with a letter, and use letters, digits, _ and -.")
     if component in registry.components:
         raise InputError(f"'{component}' is taken by {registry.components[component][0].owner}. Choose another name.")

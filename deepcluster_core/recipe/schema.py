@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationError, field_validator
 
 from deepcluster_core.data.labels import MinusOne
 from deepcluster_core.interfaces.evaluator import Evaluator
@@ -11,12 +11,15 @@ from deepcluster_core.interfaces.options import Location, Options
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.source import Source
 from deepcluster_core.interfaces.spec import Spec
-from deepcluster_core.interfaces.stage import Pretrainer
+from deepcluster_core.interfaces.stage import PlainStage, Pretrainer
 from deepcluster_core.interfaces.transform import Transform
-from deepcluster_core.training.specs import PlainStage
+from deepcluster_core.recipe.document import Document
+from deepcluster_core.recipe.placement import Placed
+from deepcluster_core.registry.catalogue import Registry
 
 VERSION = 1
 E = TypeVar("E", bound=Evaluator)
+T = TypeVar("T", bound=Options)
 
 
 class Split(Options):
@@ -71,6 +74,8 @@ class Recipe(Options):
     """The prior or head that gives the result. The default is the only one that can."""
     stages: dict[str, Pretrainer] = Field(min_length=1)
     """What to train, in order, under names of your choice."""
+    candidates: dict[str, dict[str, Any]] = Field(default={}, max_length=100)
+    """Variants to train and compare without labels: a name for each, with settings as for `--set`. The best is kept."""
     evaluate: list[Evaluator] = []
     """Evaluators, besides the standard ones."""
     report: bool = True
@@ -101,24 +106,59 @@ class Recipe(Options):
         """Each part's kind."""
         return {name: part.kind for name, part in self.model.items()}
 
+    @property
+    def needs_keras(self) -> bool:
+        """Whether training it imports Keras and a backend."""
+        in_model = any(part.needs_keras() for part in self.model.values())
+        return in_model or any(stage.needs_keras() for stage in self.stages.values())
+
+    @property
+    def earlier_runs(self) -> set[str]:
+        """The folders that its stages start from."""
+        return {stage.start_from.run for stage in self.stages.values() if stage.start_from}
+
     def evaluators(self, kind: type[E]) -> list[E]:
         """Return the evaluators that can do more than score, such as combine repeats."""
         return [evaluator for evaluator in self.evaluate if isinstance(evaluator, kind)]
 
     def components(self) -> Iterator[tuple[Location, Spec]]:
         """Yield every component but the source, with its place in the recipe."""
-        yield from ((("preprocess", index), spec) for index, spec in enumerate(self.preprocess))
-        yield from ((("model", name), spec) for name, spec in self.model.items())
-        for name, stage in self.stages.items():
-            inside = stage.updates if isinstance(stage, PlainStage) else {}
-            placed = [(("stages", name, "updates", key), spec) for key in inside for spec in inside[key].components()]
-            yield from (
-                (("stages", name), spec) for spec in stage.components() if all(spec is not s for _, s in placed)
-            )
-            yield from placed
-        yield from ((("evaluate", index), spec) for index, spec in enumerate(self.evaluate))
+        return ((placed.location, placed.spec) for placed in self.placed())
+
+    def placed(self) -> Iterator[Placed]:
+        """Yield those components with the parts that each means."""
+        for index, transform in enumerate(self.preprocess):
+            yield Placed(("preprocess", index), transform, self.kinds)
+        for name, part in self.model.items():
+            yield Placed(("model", name), part, self.kinds)
+        for name in self.stages:
+            yield from self.placed_in(name)
+        for index, evaluator in enumerate(self.evaluate):
+            yield Placed(("evaluate", index), evaluator, self.kinds)
+
+    def placed_in(self, name: str) -> Iterator[Placed]:
+        """Yield one entry of `stages`, and then the components inside it."""
+        entry = self.stages[name]
+        stage = Placed(("stages", name), entry, self.kinds)
+        updates = entry.updates if isinstance(entry, PlainStage) else {}
+        in_updates = {id(spec) for update in updates.values() for spec in update.components()}
+        yield from (stage.inner(spec) for spec in entry.components() if id(spec) not in in_updates)
+        for key, update in updates.items():
+            placed = stage.inner(update, "updates", key)
+            yield from (placed.inner(spec) for spec in update.components())
 
 
 def plain(options: Options) -> dict[str, Any]:
     """Return a recipe or a component as plain data, with every default filled in."""
     return options.model_dump(mode="json", serialize_as_any=True)
+
+
+def validated(options: type[T], document: Document, registry: Registry) -> T:
+    """Turn a document into options, or raise its problems."""
+    try:
+        result = options.model_validate(document.data, context=registry)
+    except ValidationError as error:
+        for detail in error.errors():
+            document.complain(detail["loc"], detail["msg"])
+    document.raise_problems()
+    return result

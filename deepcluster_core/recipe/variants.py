@@ -15,10 +15,13 @@ Variant = list[Override]
 
 def variants(grid: Sequence[str], cases: Path | None) -> list[Variant]:
     """Return each run's overrides. The last axis changes fastest."""
-    axes = ([_cases(cases)] if cases else []) + [_axis(text) for text in grid]
+    axes = [_axis(text) for text in grid]
+    if cases:
+        axes.insert(0, _cases(cases))
     if not axes:
         raise InputError("A sweep needs settings: --grid key.path=a,b or --cases FILE.")
-    if (count := math.prod(map(len, axes))) > MAX_RUNS:
+    count = math.prod(map(len, axes))
+    if count > MAX_RUNS:
         raise InputError(f"These settings make {count:,} runs, and the limit is {MAX_RUNS:,}.")
     keys = [key for axis in axes for key in {override.key for variant in axis for override in variant}]
     if twice := sorted({key for key in keys if keys.count(key) > 1}):
@@ -36,11 +39,10 @@ def _axis(text: str) -> list[Variant]:
 def _cases(path: Path) -> list[Variant]:
     document = parse(read_text(path), str(path))
     document.raise_problems()
-    if not (
-        isinstance(document.data, list) and document.data and all(isinstance(case, dict) for case in document.data)
-    ):
+    cases = document.data
+    if not (isinstance(cases, list) and cases and all(isinstance(case, dict) for case in cases)):
         raise InputError(f"{path} must be a list with a line per run, such as: - {{seed: 1, stages.cluster.epochs: 5}}")
     return [
         [Override(key, value, document.origins[index, key]) for key, value in case.items()]
-        for index, case in enumerate(document.data)
+        for index, case in enumerate(cases)
     ]

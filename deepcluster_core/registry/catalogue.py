@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import inspect
+import itertools
 import logging
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,11 +16,12 @@ from typing import Any, Generic, TypeVar
 import pluggy
 
 from deepcluster_core.errors import InputError, describe, suggest
+from deepcluster_core.interfaces.gradient import Gradient
 from deepcluster_core.interfaces.source import FileSource
 from deepcluster_core.interfaces.spec import Spec
+from deepcluster_core.interfaces.stage import PlainStage
 from deepcluster_core.registry import hooks
 from deepcluster_core.registry.local import import_file, specs_in
-from deepcluster_core.training.specs import Gradient, PlainStage
 
 log = logging.getLogger("deepcluster")
 
@@ -39,7 +41,8 @@ class Entry(Generic[T]):
     @property
     def owner(self) -> str:
         """Where it comes from, for messages."""
-        return f"the plugin '{self.plugin}'" + (f" of the package '{self.package}'" if self.package != LOCAL else "")
+        plugin = f"the plugin '{self.plugin}'"
+        return plugin if self.package == LOCAL else f"{plugin} of the package '{self.package}'"
 
 
 class Registry:
@@ -88,14 +91,15 @@ class Registry:
         manager.add_hookspecs(hooks)
         manager.register(plugin)
         manager.check_pending()
-        specs = [spec for specs in manager.hook.deepcluster_components() for spec in specs]
-        folders = [folder for folders in manager.hook.deepcluster_recipes() for folder in folders]
-        if not (specs or folders or (specs := specs_in(plugin))):
+        listed = manager.hook.deepcluster_components()
+        specs = [spec for some in listed for spec in some] if listed else specs_in(plugin)
+        folders = [Path(folder) for some in manager.hook.deepcluster_recipes() for folder in some]
+        if not (specs or folders):
             raise InputError(f"'{name}' defines no component, and no hook returns one or a recipe.")
         self._add_specs(specs, package, name)
         patterns = (self.recipes, "*.yaml"), (self.sweeps, "sweeps/*.yaml"), (self.templates, "templates/*.py")
-        for found, pattern in patterns:
-            for file in (file for folder in folders for file in Path(folder).glob(pattern)):
+        for folder, (found, pattern) in itertools.product(folders, patterns):
+            for file in folder.glob(pattern):
                 found[file.stem].append(Entry(file, package, name))
 
     def _add_specs(self, specs: list[type[Spec]], package: str, plugin: str) -> None:
@@ -135,11 +139,13 @@ class Registry:
     def reader(self, path: Path) -> type[FileSource]:
         """Return the source that reads a path."""
         sources = self.of_kind(FileSource)
-        readers = [source.name for source in sources if source.accepts(path)]
+        willing = [source for source in sources if source.accepts(path)]
+        readers = [source for source in willing if not source.general] or willing
         if len(readers) > 1:
-            raise InputError(f"{' and '.join(readers)} can each read {path}. Choose one with 'use' under 'data'.")
+            names = " and ".join(f"'{source.name}'" for source in readers)
+            raise InputError(f"{names} can each read {path}. Choose one: --set data.use={readers[0].name}")
         if readers:
-            return self.component(readers[0], FileSource)
+            return self.component(readers[0].name, FileSource)
         if not path.exists():
             raise InputError(f"{path} does not exist.")
         known = "; ".join(f"{source.name}: {summary(source)}" for source in sources)
@@ -150,7 +156,7 @@ class Registry:
         path = Path(reference).expanduser()
         if path.is_file():
             return path
-        # `recipes/dac_mnist.yaml` names the installed recipe where there is no checkout.
+        # `recipes/NAME.yaml` names the installed recipe where there is no checkout.
         if path.stem in self.recipes and (reference == path.stem or path == Path("recipes", f"{path.stem}.yaml")):
             return _only(path.stem, self.recipes[path.stem])
         hint = suggest(path.stem, self.recipes)

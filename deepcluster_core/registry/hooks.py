@@ -15,7 +15,7 @@ hookimpl = pluggy.HookimplMarker(GROUP)
 
 @hookspec
 def deepcluster_components() -> Iterable[type[Spec]]:
-    """Return the plugin's spec classes."""
+    """Return the plugin's spec classes. Without this hook, those that the plugin defines are found."""
     raise NotImplementedError
 
 

@@ -13,20 +13,31 @@ from deepcluster_core.interfaces.spec import Spec
 def import_file(path: Path) -> ModuleType:
     """Run a file as a module, under a name that cannot hide another."""
     name = f"deepcluster_local_{path.stem.replace('.', '_')}"
-    if not path.is_file() or (found := importlib.util.spec_from_file_location(name, path)) is None or not found.loader:
+    found = importlib.util.spec_from_file_location(name, path)
+    if not (path.is_file() and found and found.loader):
         raise InputError(f"The plugin {path} is not a .py file.")
     sys.modules[name] = module = importlib.util.module_from_spec(found)
     try:
         found.loader.exec_module(module)
     except Exception as error:
         lines = [frame.lineno for frame in inspect.trace() if frame.filename == str(path)]
-        raise InputError(
-            f"The plugin {path}{f', line {lines[-1]},' if lines else ''} failed: {describe(error)}"
-        ) from error
+        place = f"{path}, line {lines[-1]}," if lines else path
+        raise InputError(f"The plugin {place} failed: {describe(error)}") from error
     return module
 
 
 def specs_in(module: ModuleType) -> list[type[Spec]]:
-    """Return the components that a module defines itself. A base class, whose name begins with _, is none."""
-    classes = [one for name, one in vars(module).items() if inspect.isclass(one) and not name.startswith("_")]
-    return [one for one in classes if issubclass(one, Spec) and one.__module__ == module.__name__]
+    """Return the components that a module defines, or that a package imports from its own files.
+
+    Bases are left out: classes whose names begin with _, new kinds, and imported classes that have no `name`.
+    """
+    found = []
+    for name, value in vars(module).items():
+        if name.startswith("_") or not (inspect.isclass(value) and issubclass(value, Spec)):
+            continue
+        is_a_new_kind = "kind" in vars(value) and not value.name
+        defined_here = value.__module__ == module.__name__ and not is_a_new_kind
+        defined_below = value.__module__.startswith(f"{module.__name__}.") and bool(value.name)
+        if defined_here or defined_below:
+            found.append(value)
+    return list(dict.fromkeys(found))

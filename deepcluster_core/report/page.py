@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from deepcluster_core.data.labels import as_text
+from deepcluster_core.interfaces.evaluator import Evaluator, Headline
 from deepcluster_core.interfaces.section import Section, colour
 
 MAX_GROUPS = 60
@@ -23,7 +23,9 @@ NOT_CURVES = {"repeat", "stage", "epoch", "seconds"}
 def render(
     title: str,
     metrics: Mapping[str, Any],
-    classes: Sequence[Any] | None,
+    names: Sequence[str],
+    unit: str,
+    evaluators: Sequence[Evaluator],
     sections: Sequence[Section],
     figures: Sequence[Path],
     history: Sequence[Mapping[str, Any]],
@@ -39,8 +41,10 @@ def render(
     return environment.get_template("page.html").render(
         title=title,
         metrics=metrics,
-        unit="classes" if classes else "clusters",
-        names=[as_text(one) for one in classes or ()] or [f"Cluster {number}" for number in range(len(sizes))],
+        unit=unit,
+        names=names,
+        headlines=_headlines(evaluators, metrics),
+        leading=[evaluator.leading_figure for evaluator in evaluators],
         largest=sorted(np.argsort(sizes, kind="stable")[::-1][:MAX_GROUPS].tolist()),
         sections=sections,
         figures={
@@ -54,13 +58,24 @@ def render(
     )
 
 
+def _headlines(evaluators: Sequence[Evaluator], metrics: Mapping[str, Any]) -> list[Headline]:
+    """Return one for each score that this run has."""
+    by_score: dict[str, Headline] = {}
+    for evaluator in evaluators:
+        for headline in evaluator.headlines:
+            by_score.setdefault(headline.score, headline)
+    return [headline for score, headline in by_score.items() if metrics.get(score) is not None]
+
+
 def _curves(history: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Return those of the first repeat."""
     series: dict[tuple[str, str], list[float]] = {}
     for line in history:
-        for name in (
-            name for name in line if name not in NOT_CURVES and line.get("repeat") == history[0].get("repeat")
-        ):
-            series.setdefault((line["stage"], name), []).append(line[name])
+        if line.get("repeat") != history[0].get("repeat"):
+            continue
+        for name, value in line.items():
+            if name not in NOT_CURVES:
+                series.setdefault((line["stage"], name), []).append(value)
     return [
         {"stage": stage, "name": name, "values": values, "points": _points(values)}
         for (stage, name), values in series.items()
@@ -75,13 +90,16 @@ def _points(values: list[float]) -> str:
 
 
 def _cell(value: Any) -> str:
-    return "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)[:300]
+    if value is None:
+        return ""
+    return f"{value:.3f}" if isinstance(value, float) else str(value)[:300]
 
 
 def _jpeg(pixels: np.ndarray) -> str:
     from PIL import Image
 
-    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=75)
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=75)
     return _data_url("jpeg", file.getvalue())
 
 

@@ -1,1 +1,1 @@
-"""Running a recipe, and the folder that a run leaves."""
+"""What a user does, a file for each, and the folder that a run leaves."""

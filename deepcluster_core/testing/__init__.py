@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 
 from deepcluster_core.data.rows import Rows
+from deepcluster_core.device.startup import BACKENDS, choose_backend, load_keras
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.spec import Spec
-from deepcluster_core.training.startup import BACKENDS, choose_backend, load_keras
 
 __all__ = ["check_components"]
 
@@ -27,12 +27,13 @@ def check_components(
     x: Rows = None,
     parts: Mapping[str, Part] | None = None,
     backends: Sequence[str] | None = None,
+    side: Mapping[str, Rows] | None = None,
 ) -> None:
     """Check options, shapes, finite gradients, seeding, saving and loading, and compiling.
 
     A class is checked with its default options. `x` replaces the 60 images of 8 x 8 values from 0 to 1 that are
-    the usual rows. `parts` are used, by their kind, in place of built-in ones. Every installed backend is tried,
-    unless `backends` names some; all but the current one get a process of their own.
+    the usual rows, and `side` gives their side columns. `parts` are used, by their kind, in place of built-in ones.
+    Every installed backend is tried, unless `backends` names some; all but the current one get a process of their own.
     """
     from deepcluster_core.registry.catalogue import installed
 
@@ -42,9 +43,9 @@ def check_components(
             from deepcluster_core.testing.checks import check
 
             for component in components:
-                check(component, x, parts or {})
+                check(component, x, parts or {}, side or {})
             continue
-        job = pickle.dumps((installed(), components, {"x": x, "parts": parts, "backends": [backend]}))
+        job = pickle.dumps((installed(), components, {"x": x, "parts": parts, "side": side, "backends": [backend]}))
         environment = os.environ | {"KERAS_BACKEND": backend, "PYTHONPATH": os.pathsep.join(sys.path)}
         done = subprocess.run(
             [sys.executable, "-c", IN_ANOTHER_PROCESS], input=job, env=environment, capture_output=True

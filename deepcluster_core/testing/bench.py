@@ -5,14 +5,17 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.rows import Rows
 from deepcluster_core.errors import describe
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.spec import Need, Spec
+from deepcluster_core.model.building import build_model
+from deepcluster_core.model.network import Network
 from deepcluster_core.registry.catalogue import installed
-from deepcluster_core.training.building import build_model
-from deepcluster_core.training.engine import Engine, Examples
-from deepcluster_core.training.inference import Network
+from deepcluster_core.training.engine import Engine
+from deepcluster_core.training.examples import Examples
+from deepcluster_core.training.inputs import side_columns_for
 
 CLUSTERS, ROWS, BATCH = 3, 60, 20
 
@@ -37,12 +40,15 @@ def advising(advice: str) -> Iterator[None]:
 class Bench:
     """Three clear clusters, and the parts that a component needs."""
 
-    def __init__(self, spec: Spec, x: Rows, given: Mapping[str, Part]) -> None:
+    def __init__(self, spec: Spec, x: Rows, given: Mapping[str, Part], side: Mapping[str, Rows]) -> None:
         rng = np.random.default_rng(0)
         self.labels = np.arange(ROWS if x is None else x.shape[0]) % CLUSTERS
         usual = 0.8 * rng.random((CLUSTERS, 8, 8))[self.labels] + 0.2 * rng.random((len(self.labels), 8, 8))
         self.x = usual.astype(np.float32) if x is None else x
         self.spec, self.given = spec, given
+        for name in spec.side_columns():
+            expect(name in side, f"It reads the side column '{name}'. Pass one for the rows: side={{'{name}': ...}}")
+        self.dataset = Dataset(self.x, side=side)
 
     def parts(self, *needs: Need) -> dict[str, Part]:
         """Return, by their kind, parts that meet the component's needs and their own."""
@@ -58,10 +64,12 @@ class Bench:
     def engine(self, parts: Mapping[str, Part], seed: int = 0, fitted: bool = True) -> Engine:
         """Build the parts, and fit those that can be."""
         network = Network(build_model(parts, self.x.shape[1:], CLUSTERS, CLUSTERS, seed), "prior")
-        engine = Engine(network, Examples(np.asarray(self.x, np.float32), self.labels), None, seed, lambda _: None)
+        side = side_columns_for([self.spec, *parts.values()], self.dataset.side)
+        rows = Examples(np.asarray(self.x, np.float32), self.labels, side)
+        engine = Engine(network, rows, None, seed, lambda _: None)
         for name in network.model.parts:
             if fitted and "fit" in parts[name].abilities():
-                engine.fit_part(name, parts[name].supervised)
+                engine.fit_part(name, parts[name])
         return engine
 
 

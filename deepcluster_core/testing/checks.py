@@ -13,7 +13,7 @@ from deepcluster_core.testing import in_keras, in_numpy
 from deepcluster_core.testing.bench import Bench, advising, expect
 
 
-def check(component: Spec | type[Spec], x: Rows, parts: Mapping[str, Part]) -> None:
+def check(component: Spec | type[Spec], x: Rows, parts: Mapping[str, Part], side: Mapping[str, Rows]) -> None:
     """Check one component on the current backend."""
     try:
         with advising("It cannot be made with its defaults. Implement its abstract methods, or pass an instance."):
@@ -21,7 +21,7 @@ def check(component: Spec | type[Spec], x: Rows, parts: Mapping[str, Part]) -> N
         _check_spec(spec)
         for kind, own in (in_keras.CHECKS | in_numpy.CHECKS).items():
             if isinstance(spec, kind):
-                own(spec, Bench(spec, x, parts))
+                own(spec, Bench(spec, x, parts, side))
     except AssertionError as error:
         raise AssertionError(f"'{component.name or component}': {error}") from error.__cause__
 

@@ -1,1 +1,4 @@
-"""The one training engine. Only `backend` knows TensorFlow or JAX, and `startup.load_keras` comes before it."""
+"""The one training engine. Each file calls the next:
+
+candidates -> repeats -> stages -> engine -> epochs -> step -> gradient
+"""

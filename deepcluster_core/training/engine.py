@@ -1,47 +1,19 @@
-"""The training loop that every method shares."""
+"""The two things that a stage does to a model: fit a part, and apply updates."""
 
-import math
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
-import numpy as np
-
-from deepcluster_core.data.labels import UNLABELLED
-from deepcluster_core.data.spilling import selected
+from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.stage import Stage
-from deepcluster_core.randomness import random_stream
-from deepcluster_core.training.compiling import CompiledStage
-from deepcluster_core.training.guards import Best, DivergenceGuard, EarlyStopping
-from deepcluster_core.training.inference import Network, over_rows
-from deepcluster_core.training.progress import Position
-from deepcluster_core.training.refreshing import Refresher
-from deepcluster_core.training.snapshots import Offer, Snapshot, assign, values_of
-
-MEASURED_ROWS = 1000
-ROUND_STEPS = 50  # targets that are refreshed more often follow the noise, and seem to have settled
-
-
-@dataclass(frozen=True)
-class Examples:
-    """Preprocessed rows. Only a classifier's have labels, so no label can steer a clustering."""
-
-    x: np.ndarray
-    labels: np.ndarray | None = None
-
-    def for_work(self, supervised: bool) -> "Examples":
-        """Return the rows that have a label, or else all the rows and no label."""
-        if not supervised:
-            return Examples(self.x)
-        assert self.labels is not None, "recipe validation lets only classifiers use labels"
-        known = self.labels != UNLABELLED
-        return Examples(selected(self.x, known), self.labels[known])
+from deepcluster_core.model.network import Network
+from deepcluster_core.training.examples import Examples
+from deepcluster_core.training.progress import Facts, Position
+from deepcluster_core.training.snapshots import Offer, Snapshot
 
 
 @dataclass(frozen=True)
 class Engine:
-    """Runs stages on one model."""
+    """Works on one model."""
 
     network: Network
     training: Examples
@@ -49,117 +21,21 @@ class Engine:
     seed: int
     report: Callable[[Position], None]
 
-    def fit_part(self, name: str, supervised: bool) -> None:
+    def fit_part(self, name: str, spec: Part) -> None:
         """Fit a part on the codes of the clean training rows."""
-        rows = self.training.for_work(supervised)
-        self.network.model[name].fit(self.network.encode(rows.x), rows.labels)
+        rows = self.training.for_work(spec.supervised)
+        layer, codes = self.network.model[name], self.network.encode(rows.x)
+        if spec.side_columns():
+            layer.fit(codes, rows.labels, side=rows.side)
+        else:
+            layer.fit(codes, rows.labels)
 
-    def train(
-        self, name: str, stage: Stage, resumed: Snapshot | None = None, offer: Offer = lambda _: None
-    ) -> dict[str, Any]:
+    def train(self, name: str, stage: Stage, resumed: Snapshot | None = None, offer: Offer = lambda _: None) -> Facts:
         """Apply a stage's updates, from the start or a snapshot. Return how long it ran and why it stopped."""
-        loop = _Loop(self, name, stage)
+        from deepcluster_core.training.epochs import EpochLoop  # which imports Keras
+
+        loop = EpochLoop(self, name, stage)
         if resumed:
             loop.restore(resumed)
         with loop.guard.naming_the_stage():
             return loop.run(offer)
-
-
-class _Loop:
-    """One stage's epochs. Shuffles and refreshes draw from the epoch's number, so a snapshot needs no generator."""
-
-    def __init__(self, engine: Engine, name: str, stage: Stage) -> None:
-        self.engine, self.name, self.stage, self.started = engine, name, stage, time.perf_counter()
-        self.supervised = any(spec.supervised for update in stage.updates.values() for spec in update.components())
-        network, rows = engine.network, engine.training.for_work(self.supervised)
-        inputs = over_rows(stage.inputs, network.model.variables) if stage.inputs else np.asarray
-        x = inputs(rows.x)
-        self.compiled = CompiledStage(stage, replace(network.context, rng=random_stream(engine.seed, "stage", name)), x)
-        if rows.labels is not None:
-            self.compiled.place({"label": rows.labels.astype(np.int32)})
-        self.samples = [self._sample(x), inputs(self._sample(engine.validation.x))] if engine.validation else None
-        self.guard = DivergenceGuard(name, self.compiled.model)
-        self.stopping = EarlyStopping(self.compiled.model, stage.patience) if stage.patience else None
-        self.refresher = Refresher(stage, self.compiled.model, x, network.context.clusters)
-        self.step, self.means = 0, dict[str, float]()
-
-    def run(self, offer: Offer) -> dict[str, Any]:
-        stopped, steps_per_epoch = None, self.compiled.steps_per_epoch
-        while not stopped and self.step < self.compiled.steps:
-            epoch = self.step // steps_per_epoch + 1
-            stopped = self._refresh(epoch) or self._train(epoch, offer)
-        self.guard.check_weights()
-        facts = {"epochs": self.step // steps_per_epoch, "stopped": stopped or "last epoch"}
-        if self.stopping:
-            self.stopping.restore()
-            facts["kept_epoch"] = self.stopping.best.epoch
-        return facts
-
-    def snapshot(self) -> Snapshot:
-        return {
-            "step": self.step,
-            "means": self.means,
-            "seconds": time.perf_counter() - self.started,
-            "variables": values_of(self.compiled.variables),
-            "first_values": self.guard.first_values,
-            "best": self.stopping and self.stopping.best,
-            "columns": list(map(dict, self.refresher.owned)),
-        }
-
-    def restore(self, snapshot: Snapshot) -> None:
-        self.step, self.means = snapshot["step"], snapshot["means"]
-        self.started -= snapshot["seconds"]
-        assign(self.compiled.variables, snapshot["variables"])
-        self.guard.first_values = snapshot["first_values"]
-        if self.stopping:
-            self.stopping.best = Best(*snapshot["best"])
-        self.refresher.owned = snapshot["columns"]
-        self.compiled.place(self.refresher.columns())
-
-    def _refresh(self, epoch: int) -> str | None:
-        """At the start of a round, renew the losses' columns. Return a loss's reason to stop."""
-        compiled = self.compiled
-        if self.step % (math.ceil(ROUND_STEPS / compiled.steps_per_epoch) * compiled.steps_per_epoch):
-            return None
-        rng = random_stream(self.engine.seed, "refresh", self.name, epoch)
-        reason = self.refresher.refresh((epoch - 1) / compiled.epochs, rng)
-        compiled.place(self.refresher.columns())
-        return reason if self.step >= self.stage.schedule.min_steps else None
-
-    def _train(self, epoch: int, offer: Offer) -> str | None:
-        """Train what is left of an epoch. Return a reason to stop early."""
-        compiled, done = self.compiled, self.step % self.compiled.steps_per_epoch
-        rng = random_stream(self.engine.seed, "shuffle", self.name, epoch)
-        for count, values in compiled.epoch(rng, done, first=epoch == 1):
-            self.guard.check_values(values)
-            self.means = {key: (self.means.get(key, 0) * done + values[key] * count) / (done + count) for key in values}
-            done, self.step = done + count, self.step + count
-            if done < compiled.steps_per_epoch:
-                self._report(epoch)
-                offer(self.snapshot)
-        self.means |= self._measured()
-        self._report(epoch)
-        if epoch.bit_count() == 1:  # often at first, when divergence is likeliest; then ever more cheaply
-            self.guard.check_weights()
-        if self.stopping and self.stopping.should_stop(epoch, self.means["validation_error"]):
-            return f"no lower validation error in {self.stopping.patience} epochs"
-        offer(self.snapshot)
-        return None
-
-    def _report(self, epoch: int) -> None:
-        compiled, seconds = self.compiled, time.perf_counter() - self.started
-        self.engine.report(Position(self.name, epoch, compiled.epochs, self.step, compiled.steps, seconds, self.means))
-
-    def _measured(self) -> dict[str, float]:
-        """Return what a classifier's validation rows show."""
-        network, validation = self.engine.network, self.engine.validation
-        if not (validation and self.samples):
-            return {}
-        values = {key: float(value) for key, value in self.compiled.measure(*self.samples).items()}
-        if self.supervised or self.stopping:
-            assigned = network.probabilities(network.encode(validation.x)).argmax(axis=1)
-            values["validation_error"] = float(np.mean(assigned != validation.labels))
-        return values
-
-    def _sample(self, x: np.ndarray) -> np.ndarray:
-        return x[random_stream(self.engine.seed, "sample").permutation(len(x))[:MEASURED_ROWS]]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deepcluster_core.device.backend import OperationError
+from deepcluster_core.device.variables import assign, values_of
 from deepcluster_core.errors import RunError
 from deepcluster_core.interfaces.model import Model
-from deepcluster_core.training.backend import OperationError
-from deepcluster_core.training.snapshots import assign, values_of
 
 MAX_GROWTH = 1e3
 

@@ -1,6 +1,12 @@
 """What the engine tells whoever is watching."""
 
-from dataclasses import dataclass
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+Facts = dict[str, Any]
+"""What a piece of work reports, for `metrics.json`."""
 
 
 @dataclass(frozen=True)
@@ -25,3 +31,15 @@ class Position:
     def seconds_left(self) -> float:
         """An estimate for the rest of the stage."""
         return self.seconds * (self.steps - self.step) / self.step
+
+
+Watch = Callable[[Position], None]
+
+
+def prefixed(watch: Watch, prefix: str) -> Watch:
+    """Return a watcher that says whose stage it is, such as a repeat's. It can be sent to another process."""
+    return functools.partial(_watch_with_prefix, watch, prefix)
+
+
+def _watch_with_prefix(watch: Watch, prefix: str, position: Position) -> None:
+    watch(replace(position, stage=f"{prefix}, {position.stage}"))

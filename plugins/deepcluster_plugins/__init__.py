@@ -1,1 +1,1 @@
-"""The built-in plugins. Each has its own entry point, and uses only the public names of the core."""
+"""The built-in plugins. Each has its own entry point, and uses only what a third party's plugin can."""

@@ -8,8 +8,8 @@ class MyComponent(Evaluator):
     name = "my_component"
 
     def scores(self, outcome):
-        return {"mean_confidence": float(outcome.probabilities.max(axis=1).mean())}
+        return {"mean_confidence": float(outcome.result.confidence.mean())}
 
     def sections(self, outcome):
-        unsure = (outcome.probabilities.max(axis=1) < 0.6).sum()
+        unsure = (outcome.result.confidence < 0.6).sum()
         yield Section("Confidence", f"{unsure} rows have a confidence below 0.6.")

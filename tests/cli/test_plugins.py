@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from deepcluster_core.device.startup import choose_backend
 from deepcluster_core.registry.catalogue import Registry, installed
-from deepcluster_core.runs.running import run_recipe
-from deepcluster_core.runs.workers import Workers
+from deepcluster_core.runs.run import run_recipe
 from deepcluster_core.testing import check_components
-from deepcluster_core.training.startup import choose_backend
+from deepcluster_core.training.workers import Workers
 from deepcluster_plugins.mlp import Mlp
 from helpers import CLUSTERING, Run, blobs, cli, load, process, table, write
 
@@ -59,9 +59,7 @@ def test_each_template_conforms_and_its_recipe_learns(tmp_path, monkeypatch, kin
     check_components(
         registry.components[f"my_{kind}"][0].item, parts={"encoder": Mlp(hidden=[])}, backends=[choose_backend()]
     )
-    recipe = load(
-        f"my_{kind}_example", "report=false", "model.prior.tries=2" if kind != "prior" else "seed=0", registry=registry
-    )
+    recipe = load(f"my_{kind}_example", "report=false", "model.prior.tries=2", registry=registry)
     assert run_recipe(recipe, registry, None, Workers()).metrics["accuracy"] > 0.6
 
 

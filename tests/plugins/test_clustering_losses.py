@@ -14,7 +14,7 @@ from scipy.stats import multivariate_normal
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, log_loss
 
-from deepcluster_core.training.backend import backend
+from deepcluster_core.device.backend import backend
 from deepcluster_plugins.agglomerative import Agglomerative
 from deepcluster_plugins.centroids import Centroids, Kmeans, OnlineKmeans, StudentT
 from deepcluster_plugins.cluster_classification import ClusterClassification
@@ -22,7 +22,8 @@ from deepcluster_plugins.gmm import Gmm
 from deepcluster_plugins.hardening import Hardening
 from deepcluster_plugins.heads import Softmax
 from deepcluster_plugins.locality import GroupSparsity, Locality
-from deepcluster_plugins.vade import VariationalBound, divergence
+from deepcluster_plugins.vade import VariationalBound
+from deepcluster_plugins.vade.loss import divergence
 from helpers import array, batch, blobs, context, survey, tensor
 
 pytestmark = pytest.mark.usefixtures("exact_products")

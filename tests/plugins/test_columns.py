@@ -7,9 +7,9 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from deepcluster_core import InputError, kind_of_rows
-from deepcluster_core.runs.warnings import noted_warnings
-from deepcluster_plugins.columns import TableColumns, words
-from deepcluster_plugins.columns.treatments import judge, kind_of_table
+from deepcluster_core.toolkit.tables import kind_of_table, treatment_of, words
+from deepcluster_core.warnings import noted_warnings
+from deepcluster_plugins.columns import TableColumns
 from deepcluster_plugins.projection import Pca
 from helpers import customers
 
@@ -50,7 +50,7 @@ SENTENCES = [" ".join(RNG.choice(["rain", "wind", "goal", "match", "vote", "part
 )
 def test_a_column_is_told_by_its_cells_as_text_too(name, values, treatment):
     column = pd.Series(values)
-    assert judge(name, column)[0] == judge(name, column.astype(str))[0] == treatment
+    assert treatment_of(name, column)[0] == treatment_of(name, column.astype(str))[0] == treatment
 
 
 def test_the_encoding_is_what_it_says():
@@ -76,7 +76,7 @@ def test_flags_give_the_same_features_however_they_are_typed():
 
 
 def test_declared_categories_and_none_are_categories():
-    assert judge("floor", pd.Series(pd.Categorical([3, 17, 42, 99] * 9)))[0] == "category"
+    assert treatment_of("floor", pd.Series(pd.Categorical([3, 17, 42, 99] * 9)))[0] == "category"
     assert encoded(pd.DataFrame({"risk": ["None", "Low", "High"] * 9})).shape[1] == 3
 
 

@@ -6,8 +6,8 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
+from deepcluster_core.toolkit import by_graph, by_kmeans
 from deepcluster_plugins.gmm import Gmm
-from deepcluster_plugins.starts.partitions import by_graph, by_kmeans
 from helpers import array, context
 
 pytestmark = pytest.mark.usefixtures("exact_products")

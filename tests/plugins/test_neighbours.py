@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import NearestNeighbors
 
-from deepcluster_plugins.neighbours.search import EXACT_ROWS, nearest
+from deepcluster_core.toolkit.neighbours import EXACT_ROWS, nearest
 
 
 @pytest.mark.parametrize(("rows", "recall"), [(300, 0.999), (EXACT_ROWS + 2_000, 0.97)])

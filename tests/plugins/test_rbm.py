@@ -9,9 +9,10 @@ from scipy.special import expit, logsumexp
 from scipy.stats import multivariate_normal
 
 from deepcluster_core import Stage
-from deepcluster_core.training.building import build_model
-from deepcluster_core.training.engine import Engine, Examples
-from deepcluster_core.training.inference import Network
+from deepcluster_core.model.building import build_model
+from deepcluster_core.model.network import Network
+from deepcluster_core.training.engine import Engine
+from deepcluster_core.training.examples import Examples
 from deepcluster_plugins.mlp import Mirror, Mlp
 from deepcluster_plugins.rbm import RbmStack
 from deepcluster_plugins.rbm.divergence import ContrastiveDivergence

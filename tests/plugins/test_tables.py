@@ -11,7 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from deepcluster_core import InputError
-from deepcluster_plugins.columns import TableColumns, cells
+from deepcluster_core.toolkit.tables import cells
+from deepcluster_plugins.columns import TableColumns
 from deepcluster_plugins.tables import Table, lines
 from helpers import customers
 

@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
 from deepcluster_core import InputError, load_run
-from deepcluster_core.training.startup import load_keras
+from deepcluster_core.device.startup import load_keras
 from helpers import CLASSIFIER, blobs, cli, run, table
 
 X, Y = blobs()

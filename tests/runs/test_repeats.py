@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from deepcluster_core import InputError, RunError, load_run
-from deepcluster_core.runs.fitting import Fitting
+from deepcluster_core.training.stages import StageLoop
 from helpers import CLASSIFIER, CLUSTERING, Run, blobs, cli, run, table, write
 
 QUICK = "stages.cluster={init: [prior]}"
@@ -56,14 +56,14 @@ def test_classifiers_share_one_split_and_vote(tmp_path):
 
 
 def test_a_failed_repeat_is_reported_and_has_no_say(tmp_path, monkeypatch):
-    train = Fitting.train
+    train = StageLoop.run
 
     def fail_first(self, borrowed):
         if self.record.seed == 0:
             raise RunError("It diverged.")
         return train(self, borrowed)
 
-    monkeypatch.setattr(Fitting, "train", fail_first)
+    monkeypatch.setattr(StageLoop, "run", fail_first)
     result = run(tmp_path, CLUSTERING, *blobs(), QUICK, "repeats=3")
     assert [repeat.get("error") for repeat in result.metrics["repeats"]] == ["It diverged.", None, None]
     assert len(load_run(result.folder).predictor_.networks) == 2

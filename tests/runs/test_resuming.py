@@ -12,10 +12,9 @@ import pytest
 from filelock import FileLock
 
 from deepcluster_core.registry.catalogue import installed, register
-from deepcluster_core.runs import checkpoints
-from deepcluster_core.runs.running import run_recipe
-from deepcluster_core.runs.workers import Workers
-from deepcluster_core.training import compiling
+from deepcluster_core.runs.run import run_recipe
+from deepcluster_core.training import checkpoints, step
+from deepcluster_core.training.workers import Workers
 from helpers import CLASSIFIER, CLUSTERING, Run, blobs, cli, load, on_a_cpu, table, wait_for, write
 
 X, Y = blobs()
@@ -72,7 +71,7 @@ def without_time(history):
     ids=["dac", "dbn", "columns and a judge"],
 )
 def test_a_run_goes_on_from_its_last_step_to_the_result_of_an_unbroken_one(tmp_path, monkeypatch, text, stops):
-    monkeypatch.setattr(compiling, "STEPS_PER_CALL", 4)
+    monkeypatch.setattr(step, "STEPS_PER_CALL", 4)
     recipe = write(tmp_path, text, X, Y)
     whole = attempt(recipe, "whole")
     monkeypatch.setattr(checkpoints, "SECONDS_APART", 0)

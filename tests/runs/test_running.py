@@ -135,7 +135,7 @@ def test_a_full_disk_leaves_nothing_that_looks_finished(tmp_path, monkeypatch):
     def no_space(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("deepcluster_core.runs.running.write_assignments", no_space)
+    monkeypatch.setattr("deepcluster_core.runs.folder.results.write_assignments", no_space)
     with pytest.raises(OSError, match="No space"):
         run(tmp_path, CLUSTERING, X)
     assert not [*tmp_path.glob("*/run/*assignments*"), *tmp_path.glob("*/run/*metrics*")]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from deepcluster_core import collected, load_run
 from deepcluster_core.data import rows, spilling
-from deepcluster_core.training import compiling
+from deepcluster_core.training import step
 from helpers import CLASSIFIER, CLUSTERING, blobs, cli, run, table
 
 NEIGHBOURS = "stages.cluster.updates.autoencoder.losses.neighbour_contrast=1"
@@ -18,7 +18,7 @@ NEIGHBOURS = "stages.cluster.updates.autoencoder.losses.neighbour_contrast=1"
 def stream_everything(patch):
     patch.setattr(spilling, "MEMORY_BYTES", 0)
     patch.setattr(spilling, "SMALL_BYTES", 0)
-    patch.setattr(compiling, "RESIDENT_BYTES", 0)
+    patch.setattr(step, "RESIDENT_BYTES", 0)
 
 
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=6), st.integers(0, 5), st.booleans())
@@ -71,8 +71,9 @@ def test_no_step_of_fit_or_predict_holds_all_the_rows(monkeypatch, units):
     assert cli("fit", "small.npy", "-k2", "--out=warm").exit_code == 0  # imports would count too
     stream_everything(monkeypatch)
     monkeypatch.setattr(rows, "CHUNK_VALUES", 2**17)
-    for sample in "projection.FITTED_VALUES", "adaptive.layer.MAX_ROWS", "profiles.PROFILED_ROWS":
-        monkeypatch.setattr(f"deepcluster_plugins.{sample}", 2_000)
+    monkeypatch.setattr("deepcluster_core.toolkit.axes.FITTED_VALUES", 2_000)
+    monkeypatch.setattr("deepcluster_plugins.adaptive.layer.START_ROWS", 2_000)
+    monkeypatch.setattr("deepcluster_plugins.profiles.evaluator.PROFILED_ROWS", 2_000)
     monkeypatch.setattr("deepcluster_plugins.baseline.JUDGED_ROWS", 200)
     brief = "--set=evaluate=[{use: code_space, rows: 50}]", "--set=model.prior.shapes=0"
     tracemalloc.start()

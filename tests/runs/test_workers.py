@@ -7,7 +7,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 from deepcluster_core import RunError
-from deepcluster_core.runs.workers import Workers, connected
+from deepcluster_core.training.workers import Workers, connected
 from helpers import CLUSTERING, ROOT, Run, blobs, cli, on_a_cpu, table, wait_for, write
 
 QUICK = "--set=report=false", "--set=stages.cluster.epochs=200"
@@ -54,7 +54,7 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(tmp_path, cl
 
 
 def test_a_scheduler_that_does_not_answer_is_named_before_any_work(tmp_path, monkeypatch):
-    monkeypatch.setattr("deepcluster_core.runs.workers.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("deepcluster_core.training.workers.CONNECT_SECONDS", 0.2)
     refused = cli("run", write(tmp_path, CLUSTERING, *blobs()), "--scheduler=tcp://127.0.0.1:1")
     assert refused.exit_code == 2 and "answers at tcp://127.0.0.1:1" in refused.stderr and not Path("runs").exists()
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from deepcluster_core.training.backend import TensorFlow, backend
-from deepcluster_core.training.cards import cards
+from deepcluster_core.device.backend import TensorFlow, backend
+from deepcluster_core.device.cards import cards
 from helpers import CLUSTERING, blobs, on_a_cpu, process, tensor, write
 
 on_tensorflow = pytest.mark.skipif(not isinstance(backend, TensorFlow), reason="is about TensorFlow")
@@ -21,7 +21,7 @@ def test_the_visible_cards_are_read_as_cuda_reads_them(monkeypatch, chosen, name
 
 def test_a_new_worker_takes_the_card_of_one_that_died(tmp_path):
     program = (
-        "import os, pathlib, deepcluster_core.training.cards as cards;"
+        "import os, pathlib, deepcluster_core.device.cards as cards;"
         "cards.take_a_card('abc', pathlib.Path()); print(os.environ['CUDA_VISIBLE_DEVICES'], flush=True); input()"
     )
     workers = []
@@ -77,7 +77,7 @@ def test_jax_opens_one_card_and_keeps_the_cpu_for_streamed_rows(monkeypatch):
     monkeypatch.setenv("JAX_PLATFORMS", "cuda")
     monkeypatch.setenv("KERAS_BACKEND", "jax")
     program = (
-        "import jax, deepcluster_core.training.backend;"
+        "import jax, deepcluster_core.device.backend;"
         "print(*map(jax.config.values.get, ['jax_platforms', 'jax_cuda_visible_devices']))"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)

@@ -8,11 +8,13 @@ import pytest
 from sklearn.datasets import make_blobs
 
 from deepcluster_core import Batch, Loss, RunError, Stage, Update, Updater
-from deepcluster_core.training.building import build_model
-from deepcluster_core.training.compiling import CompiledStage
-from deepcluster_core.training.engine import Engine, Examples
-from deepcluster_core.training.inference import Network
-from deepcluster_core.training.specs import Gradient, PlainStage
+from deepcluster_core.interfaces.gradient import Gradient
+from deepcluster_core.interfaces.stage import PlainStage
+from deepcluster_core.model.building import build_model
+from deepcluster_core.model.network import Network
+from deepcluster_core.training.engine import Engine
+from deepcluster_core.training.examples import Examples
+from deepcluster_core.training.step import CompiledStage
 from deepcluster_plugins.autoencoder import Mask, Reconstruction
 from deepcluster_plugins.denoising import DenoisingStack
 from deepcluster_plugins.gmm import Gmm, Likelihood, OnlineEm
@@ -60,7 +62,7 @@ def test_compiled_steps_equal_gradient_descent_by_hand(exact_products):
 def test_each_of_dacs_updates_changes_only_its_owners(tmp_path, name, owners):
     recipe = load(write(tmp_path, CLUSTERING))
     trainer = engine(recipe.model)
-    trainer.fit_part("prior", supervised=False)
+    trainer.fit_part("prior", recipe.model["prior"])
     before = weights(trainer.network.model)
     trainer.train("s", Stage(PlainStage(epochs=2), {name: recipe.stages["cluster"].updates[name]}))
     assert changed(before, trainer.network.model) == owners

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from deepcluster_core import Batch, Loss, Model, Need, Spec, Tensor, hookimpl
+from deepcluster_core import Batch, Loss, Model, Need, Tensor, hookimpl
 
 
 class SoftKmeans(Loss):
@@ -23,11 +23,6 @@ class SoftKmeans(Loss):
 
         distances = model.prior.distances(batch.codes(model))
         return ops.sum(ops.softmax(-self.sharpness * distances) * distances, axis=1)
-
-
-@hookimpl
-def deepcluster_components() -> list[type[Spec]]:
-    return [SoftKmeans]
 
 
 @hookimpl

@@ -6,8 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from deepcluster_plugins.neighbours.search import nearest
-from deepcluster_plugins.starts.graph import indicator, means_of, renumber
+from deepcluster_core.toolkit import indicator, link_matrix, means_of, nearest, renumber
 
 FIRST_SIZE = 20  # the rows per group, on average, when training begins
 STRAY = 20  # a handful of rows is a stray once the average group is this many times as large
@@ -18,14 +17,13 @@ def affinity_graph(codes: np.ndarray, neighbours: int, rng: np.random.Generator)
     """Link each code to its nearest, with the weight exp(-d / the mean d) for the squared distance d."""
     distances, indices = nearest(codes, neighbours, rng)
     weights = np.exp(-distances.astype(np.float64) / (distances.mean() or 1)).clip(1e-30)
-    starts = np.arange(len(codes) + 1) * indices.shape[1]
-    return sparse.csr_array((weights.ravel(), indices.ravel(), starts), shape=(len(codes), len(codes)))
+    return link_matrix(indices, weights)
 
 
 def first_groups(graph: sparse.csr_array, at_least: int) -> np.ndarray:
     """Join each row to its nearest, unless that leaves too few groups."""
     rows = np.arange(graph.shape[0])
-    links = sparse.csr_array((np.ones(len(rows)), (rows, graph.argmax(axis=1))), shape=graph.shape)
+    links = link_matrix(graph.argmax(axis=1).reshape(-1, 1))
     count, groups = connected_components(links, directed=False)
     return groups if count >= at_least else rows
 
@@ -40,7 +38,8 @@ def affinities(graph: sparse.csr_array, groups: np.ndarray) -> sparse.coo_array:
 
 def merge(graph: sparse.csr_array, codes: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     """Join the pairs of the highest affinity until `count` groups remain."""
-    while (surplus := groups.max() + 1 - count) > 0:
+    while groups.max() + 1 > count:
+        surplus = groups.max() + 1 - count
         pairs = _strays(graph, groups) or _linked(graph, groups, surplus) or [_closest(codes, groups)]
         home, taken = np.arange(groups.max() + 1), set[int]()
         for first, second in pairs[:surplus]:
@@ -68,7 +67,9 @@ def _linked(graph: sparse.csr_array, groups: np.ndarray, surplus: int) -> list[t
 def _strays(graph: sparse.csr_array, groups: np.ndarray) -> list[tuple[int, int]]:
     """No edge leads back to a few outliers, so they would end as a cluster. They join where most of theirs lead."""
     sizes, pairs = np.bincount(groups), []
-    for stray in np.flatnonzero((STRAY * sizes < sizes.mean()) & (2 * sizes < graph.nnz / len(groups))):
+    neighbours = graph.nnz / len(groups)
+    is_stray = (STRAY * sizes < sizes.mean()) & (2 * sizes < neighbours)
+    for stray in np.flatnonzero(is_stray):
         reached = groups[graph[np.flatnonzero(groups == stray)].indices]
         pairs.append((int(np.bincount(reached[reached != stray]).argmax()), int(stray)))
     return pairs

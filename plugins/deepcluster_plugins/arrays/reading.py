@@ -18,15 +18,16 @@ SPARSE_BYTES = 1 / 16  # so that the empty cells of a sparse matrix count for li
 Column = str | int | None
 
 
-def read(path: Path, label: Column, id_column: Column, row_shape: tuple[int, ...] | None) -> Dataset:
-    """Read the rows. For a saved run's `row_shape`, labels are not needed and may be absent."""
+def read(path: Path, label: Column, id_column: Column, side: list[str], row_shape: tuple[int, ...] | None) -> Dataset:
+    """Read the rows. For a saved run's `row_shape`, labels and side columns are not needed and may be absent."""
     try:
         if not zipfile.is_zipfile(path):
-            return _assemble({"x": np.lib.format.open_memmap(path, "r")}, path, label, id_column, row_shape)
+            return _assemble({"x": np.lib.format.open_memmap(path, "r")}, path, label, id_column, side, row_shape)
         with np.load(path) as archive:
-            if (size := sum(member.file_size for member in archive.zip.infolist())) > MAX_UNPACKED_BYTES:
+            size = sum(member.file_size for member in archive.zip.infolist())
+            if size > MAX_UNPACKED_BYTES:
                 raise InputError(f"{path} unpacks to {size:,} bytes, and the limit is {MAX_UNPACKED_BYTES:,}.")
-            return _assemble(archive, path, label, id_column, row_shape)
+            return _assemble(archive, path, label, id_column, side, row_shape)
     except InputError:
         raise
     except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
@@ -39,7 +40,12 @@ def read(path: Path, label: Column, id_column: Column, row_shape: tuple[int, ...
 
 
 def _assemble(
-    arrays: Mapping[str, np.ndarray], path: Path, label: Column, id_column: Column, row_shape: tuple[int, ...] | None
+    arrays: Mapping[str, np.ndarray],
+    path: Path,
+    label: Column,
+    id_column: Column,
+    side: list[str],
+    row_shape: tuple[int, ...] | None,
 ) -> Dataset:
     x = _rows(arrays, path)
     if row_shape is not None:
@@ -50,7 +56,19 @@ def _assemble(
     if positions := [column for column in (label, id_column) if isinstance(column, int)]:
         kept = np.delete(np.arange(x.shape[1]), positions)
         x = x[:, kept] if form_of(x) == "sparse" else collected((x[rows, kept] for rows in chunks(x)), len(x))
-    return Dataset(x, labels, None if ids is None else [as_text(value) for value in ids])
+    side_columns = _side_columns(arrays, side, label, path) if row_shape is None else {}
+    return Dataset(x, labels, None if ids is None else [as_text(value) for value in ids], side=side_columns)
+
+
+def _side_columns(
+    arrays: Mapping[str, np.ndarray], names: list[str], label: Column, path: Path
+) -> dict[str, np.ndarray]:
+    for name in names:
+        if name not in arrays:
+            raise InputError(f"data.side: {path} has no array '{name}', only: {', '.join(arrays)}.")
+        if name == label:
+            raise InputError(f"'{name}' holds the labels, so it cannot be a side column too.")
+    return {name: arrays[name] for name in names}
 
 
 def _usual_label(arrays: Mapping[str, np.ndarray], x: np.ndarray, id_column: Column, path: Path) -> Column:
@@ -75,7 +93,8 @@ def _present(
     if extra == 1 and isinstance(label, int) and isinstance(id_column, int):
         raise InputError("The rows have one column besides the features. Say which it is, with --id or --label.")
     has_id = id_column in arrays if isinstance(id_column, str) else extra > 0
-    return label if isinstance(label, int) and extra > 0 else None, id_column if has_id else None
+    has_label = isinstance(label, int) and extra > 0
+    return (label if has_label else None), (id_column if has_id else None)
 
 
 def _rows(arrays: Mapping[str, np.ndarray], path: Path) -> np.ndarray:
@@ -105,8 +124,13 @@ def _column(arrays: Mapping[str, np.ndarray], x: np.ndarray, column: Column, pat
     if column not in arrays:
         raise InputError(f"{path} has no array '{column}', only: {', '.join(arrays)}. A column goes by its position.")
     values = arrays[column]
-    if values.ndim == 2 and values.shape[1] > 1 and np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all():
-        return values.argmax(axis=1)  # one-hot, as Keras users keep labels
+    if _is_one_hot(values):  # as Keras users keep labels
+        return values.argmax(axis=1)
     if values.size != max(values.shape, default=0):
         raise InputError(f"'{column}' in {path} has the shape {values.shape}, but it should hold one value per row.")
     return values.ravel()
+
+
+def _is_one_hot(values: np.ndarray) -> bool:
+    is_a_matrix = values.ndim == 2 and values.shape[1] > 1
+    return bool(is_a_matrix and np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all())

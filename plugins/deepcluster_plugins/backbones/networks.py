@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from deepcluster_core import InputError, State, load_keras
-from deepcluster_plugins.projection import unit_length
+from deepcluster_core.toolkit import unit_length
 
 FILES = ["config.json", "model.safetensors", "tokenizer.json"]
 IMAGENET_MEAN, IMAGENET_DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from deepcluster_plugins.columns import Treatment
-
 MANY = 20  # new rows; among fewer, nothing about a column as a whole is a surprise
 
 
@@ -13,7 +11,7 @@ class Plan:
     """What to do with one column. It is saved as JSON."""
 
     name: str
-    treatment: Treatment
+    treatment: str
     description: str
     weight: float = 1.0
     usual: dict[str, Any] = field(default_factory=dict)

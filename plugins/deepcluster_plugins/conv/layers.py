@@ -6,11 +6,11 @@ import keras
 from keras import ops
 
 from deepcluster_core import Context, Tensor
-from deepcluster_plugins.layout import as_image
-from deepcluster_plugins.mlp.layers import DenseStack
+from deepcluster_core.toolkit import as_image
+from deepcluster_core.toolkit.layers import DenseStack
 
 if TYPE_CHECKING:
-    from deepcluster_plugins.conv import Conv
+    from .parts import Conv
 
 
 def _convolution(kind: Any, depth: int, stride: int, shape: tuple[int, ...], filters: int, context: Context) -> Any:

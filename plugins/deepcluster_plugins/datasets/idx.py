@@ -38,7 +38,8 @@ def read_files(name: str, checksums: Mapping[str, str], mirrors: Sequence[str]) 
                 + "".join(f"  {mirrors[0]}{needed}.gz\n" for needed in checksums)
                 + "This needs no download: dcluster run dac_digits"
             )
-        if (content := _checked(path.read_bytes(), checksum)) is None:
+        content = _checked(path.read_bytes(), checksum)
+        if content is None:
             raise InputError(f"{path} is damaged, or is not from '{name}'. Delete it, and it will be downloaded again.")
         dimensions = content[3]
         shape = np.frombuffer(content, ">u4", dimensions, offset=4)

@@ -9,8 +9,9 @@ import numpy as np
 from PIL import UnidentifiedImageError
 
 from deepcluster_core import Dataset, InputError, check_size, collected
-from deepcluster_plugins.folders import IMAGE_SUFFIXES, announce_skipped, classes, files_by_id
-from deepcluster_plugins.images.decoding import FORMATS, read_image
+from deepcluster_core.toolkit import IMAGE_SUFFIXES, announce_skipped, classes_of_files, files_by_id
+
+from .decoding import FORMATS, read_image
 
 
 def read_folder(root: Path, shape: tuple[int, ...]) -> Dataset:
@@ -45,5 +46,5 @@ def read_folder(root: Path, shape: tuple[int, ...]) -> Dataset:
     announce_skipped(damaged)
     if not ids:
         raise InputError(f"{root} holds no readable image or text. The image formats are {', '.join(FORMATS)}.")
-    labels, test = classes(ids)
+    labels, test = classes_of_files(ids)
     return Dataset(x, labels, ids, test, list(damaged))

@@ -4,9 +4,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from deepcluster_core import Card
-from deepcluster_plugins.layout import as_image
+from deepcluster_core.toolkit import as_image
 
-EXPLANATION = "Typical images are nearest to the middle of the cluster's codes. Borderline ones are the least sure."
+EXPLANATION = "Typical images are nearest to the middle of the cluster. Borderline ones are the least sure."
 ACROSS, SIDE, GAP = 6, 72, 2
 
 

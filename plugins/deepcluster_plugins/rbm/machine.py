@@ -7,7 +7,8 @@ import numpy as np
 from keras import ops
 
 from deepcluster_core import Tensor
-from deepcluster_plugins.rbm.units import BINARY, Unit
+
+from .units import BINARY, Unit
 
 
 class Rbm(keras.Layer):

@@ -9,12 +9,13 @@ from keras import ops
 from sklearn.utils.extmath import randomized_svd
 
 from deepcluster_core import Context, Stage, Tensor
-from deepcluster_plugins.rbm.divergence import ContrastiveDivergence
-from deepcluster_plugins.rbm.machine import Rbm
-from deepcluster_plugins.rbm.units import BINARY, BY_ACTIVATION, GAUSSIAN
+
+from .divergence import ContrastiveDivergence
+from .machine import Rbm
+from .units import BINARY, BY_ACTIVATION, GAUSSIAN
 
 if TYPE_CHECKING:
-    from deepcluster_plugins.rbm import RbmStack
+    from .pretrainer import RbmStack
 
 SAMPLED_ROWS = 2_000
 STABLE_STEP = 0.1  # the most that a rate may be, times the variance along the inputs' first principal axis

@@ -3,8 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from deepcluster_plugins.starts.graph import indicator
-from deepcluster_plugins.starts.partitions import by_kmeans
+from deepcluster_core.toolkit import Ties, by_kmeans, indicator, link_matrix, links_between
 
 PASSES, PIECES, ROWS_PER_PIECE = 3, 16, 20
 SIGNALS, DIFFUSION_STEPS, SMOOTHING_STEPS = 24, 30, 3
@@ -12,22 +11,31 @@ SIGNALS, DIFFUSION_STEPS, SMOOTHING_STEPS = 24, 30, 3
 
 def regrouped(assigned: np.ndarray, near: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Cut each cluster into pieces, straighten their borders, and return the clusters after the pieces have moved."""
-    ends = np.repeat(np.arange(len(near)), near.shape[1]), near.ravel()
-    links = sparse.csr_array((np.ones(near.size, np.float32), ends), shape=(len(near), len(near)))
+    links = link_matrix(near)
     links = links + links.T
     walk = sparse.csr_array(sparse.diags_array(1 / links.sum(axis=1)) @ links)
     for _ in range(PASSES):
-        # Noise that spreads along the graph soon has one value throughout each tight group.
-        places = _spread(walk, rng.standard_normal((len(near), SIGNALS), np.float32), DIFFUSION_STEPS)
-        cut = assigned * PIECES
-        for members in (assigned == cluster for cluster in np.unique(assigned)):
-            cut[members] += by_kmeans(places[members], min(PIECES, members.sum() // ROWS_PER_PIECE + 1), 1, rng, 10)
-        names, pieces = np.unique(_spread(walk, indicator(cut), SMOOTHING_STEPS).argmax(axis=1), return_inverse=True)
-        between, homes = sparse.csr_array(indicator(pieces).T @ links @ indicator(pieces)), names // PIECES
+        pieces, homes = _pieces(assigned, walk, rng)
+        between = sparse.csr_array(links_between(links, pieces))
         for cluster in np.unique(homes):
             _move_a_group(between, homes, cluster)
         assigned = homes[pieces]
     return assigned
+
+
+def _pieces(assigned: np.ndarray, walk: sparse.csr_array, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's piece, and each piece's cluster."""
+    # Noise that spreads along the graph soon has one value throughout each tight group.
+    noise = rng.standard_normal((len(assigned), SIGNALS), np.float32)
+    places = _spread(walk, noise, DIFFUSION_STEPS)
+    numbers = assigned * PIECES
+    for cluster in np.unique(assigned):
+        members = assigned == cluster
+        count = min(PIECES, members.sum() // ROWS_PER_PIECE + 1)
+        numbers[members] += by_kmeans(places[members], count, 1, rng, steps=10)
+    straightened = _spread(walk, indicator(numbers), SMOOTHING_STEPS).argmax(axis=1)
+    surviving, pieces = np.unique(straightened, return_inverse=True)
+    return pieces, surviving // PIECES
 
 
 def _spread(walk: sparse.csr_array, values: np.ndarray | sparse.csr_array, steps: int) -> np.ndarray:
@@ -41,17 +49,23 @@ def _move_a_group(links: sparse.csr_array, homes: np.ndarray, cluster: int) -> N
 
     The move has to save links too: the normalised cut alone would feed small clusters, and the links alone drain them.
     """
-    own, members = np.flatnonzero(homes == cluster), indicator(homes)
-    among = members.T @ links @ members
-    inner, volume = among.diagonal(), among.sum(axis=1).clip(1)
-    inside, to_clusters = links[own][:, own].toarray(), (links[own] @ members).toarray()
-    groups = _nested_groups(inside, to_clusters.sum(axis=1))
-    groups = groups[2 * groups @ to_clusters.sum(axis=1) < volume[cluster]]
-    outward, within = groups @ to_clusters, np.sum(groups @ inside * groups, axis=1, keepdims=True)
-    size, to_home = outward.sum(axis=1, keepdims=True), outward[:, [cluster]]
-    left = (inner[cluster] - 2 * to_home + within) / (volume[cluster] - size) - inner[cluster] / volume[cluster]
-    joined = (inner + 2 * outward + within) / (volume + size) - inner / volume
-    gain = (left + joined) * (outward > to_home - within) * (np.arange(len(volume)) != cluster)
+    own = np.flatnonzero(homes == cluster)
+    clusters = Ties.of(links_between(links, homes))
+    home = clusters[cluster]
+    inside = links[own][:, own].toarray()
+    to_clusters = (links[own] @ indicator(homes)).toarray()
+    volumes = to_clusters.sum(axis=1)
+
+    groups = _nested_groups(inside, volumes)
+    groups = groups[2 * groups @ volumes < home.volume]
+    outward = groups @ to_clusters
+    moving = Ties(np.sum(groups @ inside * groups, axis=1), outward.sum(axis=1))[:, None]
+    to_the_rest = outward[:, [cluster]] - moving.inner
+
+    gain_at_home = home.without(moving, to_the_rest).kept - home.kept
+    gain_there = clusters.joined(moving, outward).kept - clusters.kept
+    gain = np.where(outward > to_the_rest, gain_at_home + gain_there, 0)
+    gain[:, cluster] = 0
     if gain.max(initial=0) > 0:
         group, target = np.unravel_index(gain.argmax(), gain.shape)
         homes[own[groups[group] > 0]] = target

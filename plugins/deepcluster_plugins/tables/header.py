@@ -1,15 +1,12 @@
 """Finding where a table begins, and whether its first row names the columns."""
 
 import itertools
-import re
 from collections.abc import Collection, Sequence
 
 from deepcluster_core import InputError
-from deepcluster_plugins.columns.cells import MISSING
+from deepcluster_core.toolkit.tables import MISSING, is_number, is_value
 
 LONGEST_NAME = 8  # in words; a survey's questions are longer, but they stand above numbers or short answers
-VALUE = re.compile(r"[-+\u2212(]?[$€£¥]?\s?[-+]?[.,]?\d[\d\s.,'\u2019:/eET+Z-]*[%$€£¥)]?")  # a number, a date or a time
-PLAIN = re.compile(r"-?\d+(\.\d+)?")
 LONG_RUN = 8
 
 Cells = Sequence[str]
@@ -34,7 +31,8 @@ def find_start(rows: Sequence[Cells], names: Collection[str], header: bool | Non
         return matches.index(max(matches)), True
     if _is_header(rows[titles], rows[titles + 1 :], likely):
         return titles, True
-    if titles and used_width(rows[titles - 1]) > 1 and _is_header(rows[titles - 1], rows[titles:], False):
+    above = rows[titles - 1] if titles else []
+    if used_width(above) > 1 and _is_header(above, rows[titles:], False):
         return titles - 1, True  # a header that leaves many columns unnamed
     # With no header below them, rows of the full number of cells are data with blanks.
     return next((place for place in range(titles) if len(rows[place]) >= width), titles), False
@@ -42,23 +40,26 @@ def find_start(rows: Sequence[Cells], names: Collection[str], header: bool | Non
 
 def _is_title(cells: Cells, width: int) -> bool:
     filled = sum(map(bool, cells))
-    return cells[0].startswith("# ") or (width > 1 and used_width(cells) <= width / 2) or (width > 3 and filled == 1)
+    is_comment = cells[0].startswith("# ")
+    is_short = width > 1 and used_width(cells) <= width / 2
+    stands_alone = width > 3 and filled == 1
+    return is_comment or is_short or stands_alone
 
 
 def _is_header(first: Cells, body: Sequence[Cells], likely: bool) -> bool:
     names = values = 0
     for place, cell in enumerate(first):
         below = [row[place] for row in body if place < len(row) and row[place].lower() not in MISSING]
-        numeric = bool(below) and sum(bool(VALUE.fullmatch(one)) for one in below) >= 0.9 * len(below)
+        numeric = bool(below) and sum(is_value(one) for one in below) >= 0.9 * len(below)
         if cell.lower() in MISSING:
             continue
-        if VALUE.fullmatch(cell):
+        if is_value(cell):
             values += 1
         elif numeric:
             names += 1
-        elif below.count(cell) > 0 or (len(cell.split()) > LONGEST_NAME and len(" ".join(below)) > 40 * len(below)):
+        elif cell in below or _is_a_passage_among_others(cell, below):
             values += 1
-    numbers = [float(cell) for cell in first if PLAIN.fullmatch(cell)]
+    numbers = [float(cell) for cell in first if is_number(cell)]
     if not _could_name_columns(numbers, bool(names), body):
         return names > len(numbers) / 2 or (likely and not values)
     if not names and all(cell in [row[place] for row in body if row[place:]] for place, cell in enumerate(first)):
@@ -69,6 +70,10 @@ def _is_header(first: Cells, body: Sequence[Cells], likely: bool) -> bool:
     return True
 
 
+def _is_a_passage_among_others(cell: str, below: Cells) -> bool:
+    return len(cell.split()) > LONGEST_NAME and len(" ".join(below)) > 40 * len(below)
+
+
 def _could_name_columns(numbers: list[float], beside_names: bool, body: Sequence[Cells]) -> bool:
     """Columns may be called 0, 1, 2; or by years; or by wavelengths, which rise where no row's values do."""
     if len(numbers) < 2 or not _rises(numbers):
@@ -76,7 +81,7 @@ def _could_name_columns(numbers: list[float], beside_names: bool, body: Sequence
     counts = all(second - first == 1 for first, second in itertools.pairwise(numbers))
     if counts and (beside_names or numbers[0] == 0 or 1900 <= numbers[0] <= 2100):
         return True
-    below = ([float(cell) for cell in row if PLAIN.fullmatch(cell)] for row in body)
+    below = ([float(cell) for cell in row if is_number(cell)] for row in body)
     return len(numbers) >= LONG_RUN and len(body) > 1 and not any(map(_rises, below))
 
 

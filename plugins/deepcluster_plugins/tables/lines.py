@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from deepcluster_core import InputError, as_text, decode, suggest
+from deepcluster_core.toolkit.tables import MISSING, is_value
 
 log = logging.getLogger("deepcluster")
 
@@ -80,8 +81,9 @@ def _cut(lines: list[str], separator: str, path: Path, quoted: bool = True) -> I
     reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting, strict=True), 1
     try:
         for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
-                yield start, cells
+            stripped = [cell.strip() for cell in cells]
+            if any(stripped):
+                yield start, stripped
             start = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f'{path}, line {start}: a " is not closed, or not doubled inside a cell ({error}).') from None
@@ -125,8 +127,11 @@ def _sentence(line: str) -> bool:
 
 def _prose(rows: list[list[str]], separator: str) -> bool:
     """Spaces separate only numbers. Words are cut by them too, and so are dates from times."""
+    if separator != " ":
+        return False
     cells = [cell for cells in rows[-20:] for cell in cells]
-    return separator == " " and sum(bool(re.fullmatch(r"[-+.\deE]+", cell)) for cell in cells) < 0.6 * len(cells)
+    numbers = sum(cell in MISSING or (is_value(cell) and not re.search("[,:]", cell)) for cell in cells)
+    return numbers < 0.6 * len(cells)
 
 
 def _check_bytes(path: Path, size: int) -> None:

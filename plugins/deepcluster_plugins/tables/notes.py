@@ -5,8 +5,7 @@ import re
 
 import pandas as pd
 
-from deepcluster_plugins.columns.cells import MISSING
-from deepcluster_plugins.tables.header import VALUE
+from deepcluster_core.toolkit.tables import MISSING, is_value
 
 log = logging.getLogger("deepcluster")
 
@@ -21,7 +20,7 @@ def without_notes(table: pd.DataFrame) -> pd.DataFrame:
     first, *below = table.head(PEEKED).astype(str).fillna("").to_numpy().tolist()
     columns = zip(first, *below, strict=True)
     above_numbers = [top for top, *rest in columns if top.lower() not in MISSING and _numbers(rest)]
-    if len(above_numbers) > 1 and not any(map(VALUE.fullmatch, first)):
+    if len(above_numbers) > 1 and not any(map(is_value, first)):
         log.warning(f"The row below the header ({', '.join(above_numbers[:3])}) is taken for units, and left out.")
         table = table[1:]
     name, word = next(((name, cell) for name, cell in table.iloc[-1].items() if str(cell)), (None, None))
@@ -33,4 +32,4 @@ def without_notes(table: pd.DataFrame) -> pd.DataFrame:
 
 def _numbers(cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell.lower() not in MISSING]
-    return bool(filled) and all(map(VALUE.fullmatch, filled))
+    return bool(filled) and all(map(is_value, filled))

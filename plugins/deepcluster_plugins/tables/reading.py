@@ -2,29 +2,28 @@
 
 import itertools
 import logging
-import math
 import re
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from deepcluster_core import Dataset, InputError, Layout, as_text, check_size, suggest
-from deepcluster_plugins.columns.spelling import respell
-from deepcluster_plugins.columns.treatments import check_width
-from deepcluster_plugins.tables import PARQUET, WORKBOOKS, Table, lines
-from deepcluster_plugins.tables.header import VALUE, find_start, used_width
-from deepcluster_plugins.tables.notes import without_notes
+from deepcluster_core import Dataset, InputError, Layout, check_size
+from deepcluster_core.toolkit.tables import check_width, is_value, respell
+
+from . import lines
+from .header import find_start, used_width
+from .notes import without_notes
+from .roles import as_ids, as_labels, roles_for_run, roles_of, side_columns
+from .source import PARQUET, WORKBOOKS, Table
 
 log = logging.getLogger("deepcluster")
 
 CELLS_AT_ONCE = 500_000
-NO_LABEL = {"", "?", "NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A"}
 
 
 def read(source: Table, expected: Layout | None) -> Dataset:
@@ -39,53 +38,76 @@ def read(source: Table, expected: Layout | None) -> Dataset:
     if not len(table):
         raise InputError(f"{path} has no rows below its header.")
 
-    table = without_notes(table) if header else table
+    if header:
+        table = without_notes(table)
     roles = {"label": source.label, "id": source.id}
-    names = _roles_for_run(table, header, roles, expected) if expected else _roles(table, header, roles)
-    labels, ids = (table[names[role]] if role in names else None for role in roles)
+    names = roles_for_run(table, header, roles, expected) if expected else roles_of(table, header, roles)
+    labels = as_labels(table[names["label"]]) if "label" in names else None
+    ids = as_ids(table[names["id"]]) if "id" in names else None
+    if source.side and not header and not expected:
+        raise InputError(f"data.side takes the names of columns, and {path} has no header row.")
+    for role, name in names.items():
+        if name in source.side:
+            raise InputError(f"'{name}' is the {role} column, so it cannot be a side column too.")
     table = table.drop(columns=list(names.values()))
-    if table.shape[1] == 0:
+    if not set(table.columns) - set(source.side):
         raise InputError(f"{path} has no column besides the labels and ids. If it should, set data.separator.")
-    if expected and expected.columns and not known.get("header", True):
-        table = table.set_axis(expected.columns, axis=1)
-    if expected and expected.columns and any(name in table for name in expected.columns):
-        table = table[[name for name in table if name in expected.columns]]
-    told = {key: value for key in ("decimal", "day_first") if (value := getattr(source, key)) is not None}
+    if expected and expected.columns:
+        table = _as_in_training(table, expected.columns, had_header=known.get("header", True))
+
+    told = {"decimal": source.decimal, "day_first": source.day_first}
     table, conventions = respell(table, told, known, separator)
-    conventions |= {"header": header} | {role: [roles[role], names[role]] for role in names}
-    return Dataset(table, None if labels is None else _labels(labels), _ids(ids), conventions=conventions)
+    conventions["header"] = header
+    conventions |= {role: [roles[role], names[role]] for role in names}
+    side = {} if expected else side_columns(table, source.side)
+    return Dataset(table.drop(columns=list(side)), labels, ids, conventions=conventions, side=side)
+
+
+def _as_in_training(table: pd.DataFrame, names: Sequence[str], had_header: bool) -> pd.DataFrame:
+    """Leave out the columns that the run does not know. If it knows none, a later error lists them all."""
+    if not had_header:
+        return table.set_axis(names, axis=1)
+    shared = [name for name in table if name in names]
+    return table[shared] if shared else table
 
 
 def _cells(source: Table, path: Path, expected: Layout | None) -> tuple[pd.DataFrame, bool, str]:
     if path.suffix.lower() in PARQUET:
         return _parquet(path), True, ","
     is_workbook = path.suffix.lower() in WORKBOOKS
-    rows, separator = (
-        (lines.workbook(path, source.sheet), ",") if is_workbook else lines.delimited(path, source.separator)
-    )
-    if not (head := list(itertools.islice(rows, lines.SNIFFED_LINES))):
+    if is_workbook:
+        rows, separator = lines.workbook(path, source.sheet), ","
+    else:
+        rows, separator = lines.delimited(path, source.separator)
+    head = list(itertools.islice(rows, lines.SNIFFED_LINES))
+    if not head:
         raise InputError(f"{path} has no rows.")
     check_width(max(used_width(cells) for _, cells in head))
 
     likely = expected.conventions.get("header", True) if expected else True
-    names = [*(expected.columns or () if expected and likely else ()), source.label, source.id]
+    names = [source.label, source.id, *source.side]
+    if expected and expected.columns and likely:
+        names += expected.columns
     words = {name for name in names if isinstance(name, str) and not name.isdecimal()}
     titles, header = find_start([cells for _, cells in head], words, source.header, likely)
     if titles:
         _check_titles(head, titles, header, separator, path)
     if not header:
         log.info("No header row, so the columns are called by their positions. If there is one: --set data.header=true")
-    width = len(head[titles][1]) if header and not is_workbook else max(len(cells) for _, cells in head[titles:])
     first = head[titles][1] if header else None
-    table = _frame(itertools.chain(head[titles + header :], rows), width, first, path, pad=is_workbook)
-    named = (first or []) + [""] * width
-    empty = [place for place in table if not named[place] and (table[place] == "").all()] if header else []
-    table = table.drop(columns=empty)
-    return (
-        table.set_axis(_distinct([" ".join(named[place].split()) or str(place) for place in table]), axis=1),
-        header,
-        separator,
-    )
+    width = len(first) if first and not is_workbook else max(len(cells) for _, cells in head[titles:])
+    body = head[titles + 1 :] if header else head[titles:]
+    table = _frame(itertools.chain(body, rows), width, first, path, pad=is_workbook)
+    return _named(table, first), header, separator
+
+
+def _named(table: pd.DataFrame, header: list[str] | None) -> pd.DataFrame:
+    """Call each column by its header cell, or else by its position. Below a header, one with nothing in it goes."""
+    cells = dict(enumerate(header or []))
+    if header:
+        table = table.drop(columns=[place for place in table if not cells.get(place) and (table[place] == "").all()])
+    names = [" ".join(cells.get(place, "").split()) or str(place) for place in table]
+    return table.set_axis(_distinct(names), axis=1)
 
 
 def _check_titles(head: Sequence[lines.Line], titles: int, header: bool, separator: str, path: Path) -> None:
@@ -100,7 +122,8 @@ def _check_titles(head: Sequence[lines.Line], titles: int, header: bool, separat
 def _frame(rows: Iterator[lines.Line], width: int, header: list[str] | None, path: Path, pad: bool) -> pd.DataFrame:
     """Collect the lines in batches, since pandas keeps text far more compactly than lists do."""
     parts, short = [pd.DataFrame(columns=range(width), dtype=str)], []
-    repeated = header if header and not all(VALUE.fullmatch(cell) for cell in header if cell) else None
+    repeated = header if header and not all(is_value(cell) for cell in header if cell) else None
+    needed = used_width(header) if header else width
     while batch := list(itertools.islice(rows, CELLS_AT_ONCE // width + 1)):
         for number, cells in batch:
             if len(cells) > width and used_width(cells) > width:
@@ -108,7 +131,7 @@ def _frame(rows: Iterator[lines.Line], width: int, header: list[str] | None, pat
                     f"{path}, line {number} has {used_width(cells)} cells, and the table {width} columns. "
                     "Put quotes around a cell that contains the separator."
                 )
-            if len(cells) < used_width(header or "x" * width) and not pad:
+            if len(cells) < needed and not pad:
                 short.append(number)
         kept = [
             cells if len(cells) == width else (cells + [""] * width)[:width] for _, cells in batch if cells != repeated
@@ -135,54 +158,8 @@ def _parquet(path: Path) -> pd.DataFrame:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    seen = Counter[str]()
-    return [name if seen.update([name]) or seen[name] == 1 else f"{name} ({seen[name]})" for name in names]
-
-
-def _roles(table: pd.DataFrame, header: bool, roles: dict[str, Any]) -> dict[str, str]:
-    return {role: _column(table, header, wanted, role) for role, wanted in roles.items() if wanted is not None}
-
-
-def _roles_for_run(table: pd.DataFrame, header: bool, roles: dict[str, Any], expected: Layout) -> dict[str, str]:
-    """Find those of a run's label and id columns that new rows have."""
-    if expected.columns and expected.conventions.get("header", True):
-        given, name = expected.conventions.get("id", (None, None))
-        if roles["id"] != given:
-            return _roles(table, header, {"id": roles["id"]})
-        return {"id": name} if name in table else {}
-    present = {role: wanted for role, wanted in roles.items() if isinstance(wanted, int) or wanted in table}
-    extra = table.shape[1] - math.prod(expected.shape)
-    if extra not in {0, len(present)}:
-        raise InputError(
-            f"The run has {math.prod(expected.shape)} unnamed columns, and these rows have {table.shape[1]}. "
-            "Name any others with --id and --label."
-        )
-    return _roles(table, header, present) if extra else {}
-
-
-def _column(table: pd.DataFrame, header: bool, wanted: str | int, role: str) -> str:
-    names = list(table.columns)
-    if isinstance(wanted, int) and -len(names) <= wanted < len(names):
-        if header and str(wanted) in names and names[wanted] != str(wanted):
-            raise InputError(
-                f"--{role} {wanted} may mean the column '{wanted}' or the one at that position, '{names[wanted]}'. "
-                f"Give that name, or for the first: --set 'data.{role}=\"{wanted}\"'"
-            )
-        return names[wanted]
-    if str(wanted) not in names:
-        hint = suggest(str(wanted), names[:200]) if header else f"The columns have the positions 0 to {len(names) - 1}."
-        raise InputError(f"--{role} {wanted}: the table has no such column. {hint}")
-    return str(wanted)
-
-
-def _ids(column: pd.Series | None) -> list[str] | None:
-    return None if column is None else ["" if pd.isna(cell) else as_text(cell) for cell in column]
-
-
-def _labels(column: pd.Series) -> np.ndarray:
-    """Numbers stay numbers, so that they sort as such. Among words, NA may be a class."""
-    cells = pd.Series(_ids(column), dtype=str)
-    filled = cells[~cells.isin(NO_LABEL)]
-    if filled.str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?").all():
-        return filled.astype(float).reindex(cells.index).to_numpy()
-    return cells.mask(cells.isin(NO_LABEL - {"NA"}), "").to_numpy(dtype=object)
+    seen, distinct = Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return distinct

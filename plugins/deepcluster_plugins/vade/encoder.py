@@ -1,29 +1,20 @@
-"""The Keras side of the variational encoder."""
+"""The variational encoder and its options."""
 
 from typing import Any
 
-import keras
-from keras import ops
-
-from deepcluster_core import Tensor
-from deepcluster_plugins.mlp.layers import DenseStack
-
-FIRST_LOG_VARIANCE = -4.0  # a variance of 1 would drown the pretrained codes
-LOG_VARIANCE_RANGE = (-20.0, 10.0)
+from deepcluster_core import Context
+from deepcluster_plugins.mlp import Mlp
 
 
-class VariationalStack(DenseStack):
-    """A second linear layer, beside the last, gives the logarithm of the variance."""
+class Variational(Mlp):
+    """An 'mlp' that also gives each code a variance. The code itself is the mean, so it pretrains like an 'mlp'."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        inputs, units = self.dense_layers[-1].kernel.shape
-        start = keras.initializers.Constant(FIRST_LOG_VARIANCE)
-        self.spread = keras.layers.Dense(units, kernel_initializer="zeros", bias_initializer=start)
-        self.spread.build((None, inputs))
+    name = "variational"
+    provides = Mlp.provides | {"posterior"}
 
-    def posterior(self, x: Tensor, training: bool = False) -> tuple[Tensor, Tensor]:
-        """Return the mean and the logarithm of the variance."""
-        hidden = ops.cast(self.hidden(x, training), "float32")
-        mean = keras.activations.get(self.activations[-1])(self.dense_layers[-1](hidden))
-        return mean, ops.clip(self.spread(hidden), *LOG_VARIANCE_RANGE)
+    def build(self, context: Context) -> Any:
+        """Create the layers."""
+        from .layer import VariationalStack
+
+        hidden = self.widths(context.row_shape)
+        return VariationalStack(context.row_shape, hidden, (self.latent,), self.activations, context, self.dropout)

@@ -1,0 +1,115 @@
+"""Which files of a folder are rows, and what their places say about them."""
+
+import itertools
+import logging
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+log = logging.getLogger("deepcluster")
+
+IMAGE_SUFFIXES = {
+    ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif", ".heic", ".pgm", ".ppm",
+}  # fmt: skip
+"""Those of image files, in lower case."""
+TEXT_SUFFIXES = {".txt", ".text", ".md", ".rst", ".eml"}
+"""Those of text files, in lower case."""
+SYSTEM_NAMES = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Thumbs.db"}
+SPLIT_NAME = re.compile(r"(?<![a-z])(train|test|val)(ing|id|idation)?(set|data)?(?![a-z])")
+MAX_WARNINGS = 20
+PEEKED_FILES = 2_000
+TEXTS_PER_IMAGE = 3  # more than this, and they are no captions
+
+
+def visible_files(folder: Path) -> Iterator[Path]:
+    """Walk a folder at any depth, without hidden and system files. Links are followed, except back up the tree."""
+    return _files(folder, {folder.resolve()})
+
+
+def files_by_id(root: Path) -> dict[str, Path]:
+    """Return a folder's visible files by their relative paths, in order. A single file stands for itself."""
+    if not root.is_dir():
+        return {root.name: root}
+    return dict(sorted((file.relative_to(root).as_posix(), file) for file in visible_files(root)))
+
+
+def holds_texts(path: Path) -> bool:
+    """Tell a folder of texts from one of images, which may have a caption beside each."""
+    if not path.is_dir():
+        return False
+    suffixes = [file.suffix.lower() for file in itertools.islice(visible_files(path), PEEKED_FILES)]
+    texts = sum(suffix in TEXT_SUFFIXES for suffix in suffixes)
+    images = sum(suffix in IMAGE_SUFFIXES for suffix in suffixes)
+    return texts > TEXTS_PER_IMAGE * images
+
+
+def announce_skipped(reasons: Mapping[str, str]) -> None:
+    """Warn of the files that could not be read, given the reason for each."""
+    for name in list(reasons)[:MAX_WARNINGS]:
+        log.warning(f"Skipping {name}: {reasons[name]}")
+    if len(reasons) > MAX_WARNINGS:
+        log.warning(
+            f"Skipping {len(reasons) - MAX_WARNINGS:,} more unreadable files. A run's metrics.json lists them all."
+        )
+
+
+def classes_of_files(ids: list[str]) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the files' labels, and which files are a test split, if any is.
+
+    A file's class is its top folder, below any wrapper and any train/ or test/. A loose file has none.
+    """
+    folders = [name.split("/")[:-1] for name in ids]
+    while _has_a_wrapper(folders):
+        folders = [parts[1:] for parts in folders]
+    roles: list[str | None] = [None] * len(ids)
+    if _is_split(folders):
+        roles = [_role(parts[0]) if parts else None for parts in folders]
+        folders = [_below_the_split(parts) for parts in folders]
+    labels = np.array([parts[0] if parts else "" for parts in folders])
+    # Without a labelled test folder, the validation folder is what its owner held out.
+    for wanted in "test", "val":
+        held_out = np.array([role == wanted for role in roles]) & (labels != "")
+        if held_out.any():
+            return labels, held_out
+    return labels, None
+
+
+def _files(folder: Path, above: set[Path]) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if path.name.startswith(".") or path.name in SYSTEM_NAMES:
+            continue
+        if path.is_dir() and path.resolve() not in above:
+            yield from _files(path, above | {path.resolve()})
+        elif path.is_file() or not path.exists():  # a dangling link is a damaged image
+            yield path
+
+
+def _has_a_wrapper(folders: list[list[str]]) -> bool:
+    if not all(folders):
+        return False
+    tops = {parts[0] for parts in folders}
+    return len(tops) == 1 and any(len(parts) > 1 for parts in folders)
+
+
+def _below_the_split(parts: list[str]) -> list[str]:
+    is_doubled = parts[1:2] == parts[:1]  # as unzipping makes train/train/
+    return parts[2:] if is_doubled else parts[1:]
+
+
+def _role(folder: str) -> str | None:
+    found = SPLIT_NAME.search(folder.lower())
+    return found[1] if found else None
+
+
+def _is_split(folders: list[list[str]]) -> bool:
+    """Tell a split from classes, one of which may be called "train": it has other splits, or the same subfolders."""
+    below: dict[str, set[str]] = {}
+    for top, *rest in filter(None, folders):
+        below.setdefault(top, set()).update(rest[:1])
+    if all(map(_role, below)):
+        return True
+    training_classes = {name for top in below if _role(top) == "train" for name in below[top]}
+    others = [top for top in below if _role(top) != "train"]
+    return bool(training_classes) and any(_role(top) or below[top] & training_classes for top in others)

@@ -1,0 +1,1 @@
+"""A model: building it, predicting with it, saving it, and starting from an earlier one."""

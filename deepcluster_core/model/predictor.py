@@ -1,0 +1,162 @@
+"""From raw rows to codes and assignments."""
+
+import logging
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from deepcluster_core.data.dataset import Dataset, Layout
+from deepcluster_core.data.preprocessing import Preprocessing
+from deepcluster_core.data.rows import CHUNK_ROWS, Rows, as_rows, chunks, dense, form_of, largest_value
+from deepcluster_core.data.spilling import collected
+from deepcluster_core.errors import InputError
+from deepcluster_core.interfaces.evaluator import Combiner
+from deepcluster_core.interfaces.parts import Part
+from deepcluster_core.interfaces.result import Result
+from deepcluster_core.interfaces.transform import State
+from deepcluster_core.model.building import build_model
+from deepcluster_core.model.clusters import ClusterMap
+from deepcluster_core.model.network import Network, Weights
+from deepcluster_core.model.outliers import OutlierScale
+
+log = logging.getLogger("deepcluster")
+
+UNIT_SLACK = 8
+
+
+@dataclass
+class Predictor:
+    """Assigns raw rows. A run's own assignments come from here too, so the two always agree."""
+
+    layout: Layout
+    input_size: float | None
+    """The largest absolute value in the training data, unless that was a table."""
+    row_shape: tuple[int, ...]
+    """The shape of one preprocessed row."""
+    preprocessing: Preprocessing
+    parts: Mapping[str, Part]
+    assign: str
+    clusters: int
+    """The number of the model's own components."""
+    cluster_map: ClusterMap
+    classes: list[Any] | None
+    """A classifier's classes, in the order of the columns of `predict_proba`."""
+    source: dict[str, Any]
+    """The options with which the training data was read."""
+    seeds: Sequence[int] = (0,)
+    weights: Sequence[Weights] = ()
+    """Like the seeds, one for each repeat."""
+    consensus: tuple[Combiner, State] | None = None
+    """What makes one result of several repeats."""
+    mixed: bool = False
+    """Train in mixed precision. Assignments are always computed in float32."""
+    uses_keras: bool = True
+    outliers: OutlierScale | None = None
+
+    def result(self, x: Any) -> Result:
+        """Assign raw rows."""
+        columns = self._by_blocks(self._probabilities_and_outlier, x)
+        probabilities, outlier = columns[:, :-1], columns[:, -1]
+        _check_assigned(probabilities)
+        return Result(probabilities, self.cluster_map.names, outlier if self.outliers else None)
+
+    def transform(self, x: Any) -> np.ndarray:
+        """Return the rows' codes. With repeats, they are those of the first."""
+        return self._by_blocks(self.networks[0].encode, x)
+
+    def predict(self, x: Any) -> np.ndarray:
+        """Return each row's cluster number, or its class."""
+        cluster = self.result(x).cluster
+        return np.array(self.classes)[cluster] if self.classes else cluster
+
+    def result_of(self, codes: np.ndarray, components: np.ndarray) -> Result:
+        """Return the result for rows whose codes, and whose probabilities over the components, are known."""
+        outlier = self.outliers.scores(codes) if self.outliers else None
+        return Result(self.cluster_map.probabilities(components), self.cluster_map.names, outlier)
+
+    def combined(self, each: Sequence[np.ndarray]) -> np.ndarray:
+        """Return the run's probabilities, given each repeat's."""
+        if not self.consensus:
+            return each[0]
+        combiner, state = self.consensus
+        parts = (combiner.combine([own[rows] for own in each], state) for rows in chunks(each[0]))
+        return collected(parts, len(each[0]))
+
+    @cached_property
+    def networks(self) -> list[Network]:
+        """A built model for each repeat."""
+        networks = [self.build(seed) for seed in self.seeds]
+        for network, weights in zip(networks, self.weights, strict=True):
+            network.set_weights(weights)
+        return networks
+
+    def build(self, seed: int) -> Network:
+        """Return a new model, with random weights."""
+        outputs = len(self.classes) if self.classes else self.clusters
+        context = build_model(self.parts, self.row_shape, self.clusters, outputs, seed, self.mixed, self.uses_keras)
+        return Network(context, self.assign)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Compiled functions cannot be pickled, and are built again from the weights."""
+        return {key: value for key, value in vars(self).items() if key != "networks"}
+
+    def preprocessed(self, x: Any) -> np.ndarray:
+        """Return the rows that the encoder reads."""
+        return self._by_blocks(np.asarray, x)
+
+    def _probabilities_and_outlier(self, rows: np.ndarray) -> np.ndarray:
+        codes = [network.encode(rows) for network in self.networks]
+        each = [network.probabilities(own) for network, own in zip(self.networks, codes, strict=True)]
+        result = self.result_of(codes[0], self.combined(each))
+        outlier = np.zeros(len(rows), np.float32) if result.outlier is None else result.outlier
+        return np.column_stack([result.probabilities, outlier])
+
+    def _by_blocks(self, function: Callable[[np.ndarray], np.ndarray], x: Any) -> np.ndarray:
+        """Preprocess some raw rows at a time, and collect a function of them."""
+        rows = Dataset(as_rows(x)).x
+        rows = self._as_table(rows) if self.input_size is None else self._as_numbers(rows)
+        blocks = (rows[start : start + CHUNK_ROWS] for start in range(0, rows.shape[0], CHUNK_ROWS))
+        return collected((function(self.preprocessing.apply(block)) for block in blocks), rows.shape[0])
+
+    def _as_table(self, rows: Rows) -> Rows:
+        """A table's columns are matched by name, later. An array's can only be in the training table's order."""
+        if form_of(rows) == "table":
+            return rows
+        from pandas import DataFrame
+
+        self._check_shape(rows)
+        return DataFrame(dense(rows).reshape(rows.shape[0], -1), columns=list(self.layout.columns or ()), copy=False)
+
+    def _as_numbers(self, rows: Rows) -> Rows:
+        assert self.input_size is not None
+        self._check_shape(rows)
+        if form_of(rows) == "table" or rows.shape[1:] != self.layout.shape:
+            rows = Dataset(dense(rows).reshape(-1, *self.layout.shape)).x
+        size = largest_value(rows)
+        if not self.input_size / UNIT_SLACK <= size <= self.input_size * UNIT_SLACK:
+            log.warning(
+                f"These values reach {size:.4g}, and the training data's {self.input_size:.4g}. Are the units the same?"
+            )
+        return rows
+
+    def _check_shape(self, rows: Rows) -> None:
+        if not _same_layout(rows.shape[1:], self.layout.shape):
+            raise InputError(f"The run was trained on rows of the shape {self.layout.shape}, not {rows.shape[1:]}.")
+
+
+def _same_layout(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
+    """Flat rows match any shape of their size, and axes of length 1 do not count."""
+    if math.prod(first) != math.prod(second):
+        return False
+    first_sides, second_sides = ([size for size in shape if size > 1] for shape in (first, second))
+    return first_sides == second_sides or len(first_sides) <= 1 or len(second_sides) <= 1
+
+
+def _check_assigned(probabilities: np.ndarray) -> None:
+    lost = np.flatnonzero(~np.isfinite(probabilities.sum(axis=1)))
+    if lost.size:
+        raise InputError(f"Row {lost[0]} (counting from 0) is too far from the training data to be assigned.")

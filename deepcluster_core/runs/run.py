@@ -1,0 +1,56 @@
+"""`dcluster run`: from a recipe to a finished run folder."""
+
+import contextlib
+import logging
+import time
+from pathlib import Path
+
+from deepcluster_core.recipe.schema import Recipe
+from deepcluster_core.recipe.sources import adapted, load
+from deepcluster_core.registry.catalogue import Registry
+from deepcluster_core.runs.folder.results import Finished, finish_folder, write_recipe
+from deepcluster_core.runs.folder.sheets import write_records
+from deepcluster_core.runs.folder.state import RunFolder, offering_to_resume
+from deepcluster_core.training.candidates import Training, check_ready
+from deepcluster_core.training.progress import Watch
+from deepcluster_core.training.workers import Workers
+from deepcluster_core.warnings import noted_warnings
+
+log = logging.getLogger("deepcluster")
+
+
+def run_recipe(
+    recipe: Recipe,
+    registry: Registry,
+    out: Path | None,
+    workers: Workers,
+    name: str = "run",
+    watch: Watch = lambda _: None,
+    resume: bool = False,
+) -> Finished:
+    """Train, evaluate and save, or go on with the run in `out`. Wrong input is refused before the folder exists."""
+    started = time.perf_counter()
+    with RunFolder(out, resume) as folder, noted_warnings() as warnings:
+        check_ready(recipe, registry)
+        dataset = load(recipe.data)
+        recipe = adapted(recipe, dataset, registry)
+        if folder.resuming:
+            folder.check_unchanged(recipe, dataset, registry)
+            if folder.finished:
+                folder.check_whole(registry)
+                log.info(f"The run in {folder.path} has finished already.")
+                folder.tidy()
+                return Finished(folder.path, folder.metrics())
+        training = Training(recipe, dataset, registry)
+        checkpoints = folder.create(name, recipe, dataset, registry)
+        with offering_to_resume(folder.path):
+            write_recipe(folder.path, recipe)
+            try:
+                trained = training.run(watch, workers, checkpoints)
+            except BaseException:
+                with contextlib.suppress(OSError):  # the first error says more
+                    write_records(folder.path / "history.csv", training.history)
+                raise
+            finished = finish_folder(folder.path, trained, registry, started, warnings)
+        folder.tidy()
+        return finished

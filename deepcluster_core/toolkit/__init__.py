@@ -1,0 +1,35 @@
+"""What plugins have in common. Importing it is quick: each function imports the libraries that it needs.
+
+Two modules are not, so import them inside methods: `toolkit.layers` needs Keras, and `toolkit.tables` pandas.
+"""
+
+from deepcluster_core.data.folders import (
+    IMAGE_SUFFIXES,
+    TEXT_SUFFIXES,
+    announce_skipped,
+    classes_of_files,
+    files_by_id,
+    holds_texts,
+    visible_files,
+)
+from deepcluster_core.data.images import as_image, is_grey_or_rgb, is_image
+from deepcluster_core.data.kinds import WIDE
+from deepcluster_core.toolkit.axes import fitted_rows, principal_axes
+from deepcluster_core.toolkit.cuts import Ties, links_between, normalised_cut
+from deepcluster_core.toolkit.density import DensityGraph
+from deepcluster_core.toolkit.figures import blank_figure, confusion_figure, plain_label, sheet_figure
+from deepcluster_core.toolkit.geometry import centre_and_spread, squared_distances, unit_length
+from deepcluster_core.toolkit.neighbours import draw_neighbour, link_matrix, nearest
+from deepcluster_core.toolkit.partitions import by_kmeans, indicator, means_of, renumber
+from deepcluster_core.toolkit.portable import PortableLayer
+from deepcluster_core.toolkit.scores import best_match, cluster_order, contingency, label_scores, matched_scores
+from deepcluster_core.toolkit.starts import START_ROWS, StartedPrior, by_graph, lowest_cut
+
+__all__ = [
+    "IMAGE_SUFFIXES", "START_ROWS", "TEXT_SUFFIXES", "WIDE", "DensityGraph", "PortableLayer", "StartedPrior", "Ties",
+    "announce_skipped", "as_image", "best_match", "blank_figure", "by_graph", "by_kmeans", "centre_and_spread",
+    "classes_of_files", "cluster_order", "confusion_figure", "contingency", "draw_neighbour", "files_by_id",
+    "fitted_rows", "holds_texts", "indicator", "is_grey_or_rgb", "is_image", "label_scores", "link_matrix",
+    "links_between", "lowest_cut", "matched_scores", "means_of", "nearest", "normalised_cut", "plain_label",
+    "principal_axes", "renumber", "sheet_figure", "squared_distances", "unit_length", "visible_files",
+]  # fmt: skip

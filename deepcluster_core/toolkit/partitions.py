@@ -1,0 +1,42 @@
+"""Partitions: arrays with each row's group. Groups are numbered from 0 without gaps."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+
+def by_kmeans(codes: np.ndarray, clusters: int, tries: int, rng: np.random.Generator, steps: int = 300) -> np.ndarray:
+    """Return the k-means partition with the lowest inertia among `tries` starts."""
+    from sklearn.cluster import KMeans
+
+    with _thread_pools().limit(limits=1):  # threads add up in any order, and one seed must give one result
+        kmeans = KMeans(clusters, n_init=tries, max_iter=steps, random_state=rng.integers(2**31))
+        return renumber(kmeans.fit_predict(codes))
+
+
+def renumber(groups: np.ndarray) -> np.ndarray:
+    """Close the gaps in the groups' numbers."""
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def indicator(groups: np.ndarray, count: int | None = None) -> Any:
+    """Return a sparse matrix with a 1 in each row, in the column of its group. `count` allows for empty last groups."""
+    from scipy.sparse import csr_array
+
+    rows = len(groups)
+    shape = None if count is None else (rows, count)
+    return csr_array((np.ones(rows, np.float32), (np.arange(rows), groups)), shape=shape)
+
+
+def means_of(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return each group's mean."""
+    return indicator(groups).T @ codes / np.bincount(groups)[:, None]
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    """Finding the libraries takes longer than a small k-means."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,0 +1,136 @@
+"""From a data set to the rows that training reads: split, preprocess, and refuse data that does not suit."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from deepcluster_core.data.dataset import Dataset
+from deepcluster_core.data.labels import UNLABELLED, Labels, as_numbers
+from deepcluster_core.data.preprocessing import Preprocessing, Preprocessor
+from deepcluster_core.data.rows import Rows, count_distinct
+from deepcluster_core.data.spilling import selected
+from deepcluster_core.data.splits import TRAIN, VALIDATION, keep_labels, split_rows
+from deepcluster_core.errors import InputError, first_few, suggest
+from deepcluster_core.interfaces.evaluator import Counter
+from deepcluster_core.interfaces.section import Section
+from deepcluster_core.interfaces.spec import Spec
+from deepcluster_core.randomness import random_stream
+from deepcluster_core.recipe.schema import Recipe, Split
+from deepcluster_core.training.examples import Examples
+
+log = logging.getLogger("deepcluster")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A data set, ready for training."""
+
+    x: np.ndarray
+    preprocessing: Preprocessing
+    clusters: int
+    labels: Labels | None
+    split: np.ndarray | None
+    training: np.ndarray | None
+    """In a classifier, true for the training rows."""
+    training_labels: np.ndarray | None
+    """The only labels that training may see. A clustering has none."""
+    sections: list[Section]
+    """The evidence for the number of clusters, if that was chosen."""
+    side: Mapping[str, Rows]
+    """The side columns that the recipe's components read, as numbers."""
+
+    def training_examples(self) -> Examples:
+        """Return all the rows, or a classifier's training rows."""
+        side = {name: selected(column, self.training) for name, column in self.side.items()}
+        return Examples(selected(self.x, self.training), self.training_labels, side)
+
+    def validation_examples(self) -> Examples | None:
+        """Return a classifier's validation rows."""
+        if self.split is None or self.labels is None:
+            return None
+        chosen = self.split == VALIDATION
+        return Examples(selected(self.x, chosen), self.labels.numbers[chosen])
+
+
+class Inputs:
+    """What a recipe's candidates share: the labels, the split, and any preprocessing with which they begin alike."""
+
+    def __init__(self, recipe: Recipe, dataset: Dataset) -> None:
+        log.info(f"Data: {dataset.x.shape[0]:,} rows of {' x '.join(map(str, dataset.x.shape[1:]))}")
+        self.dataset = dataset
+        self.labels = _labels(dataset, recipe)
+        self.split = self.training = self.known = None
+        if recipe.split:
+            self.split, self.known = _divide(recipe.split, dataset, self.labels, recipe.seed)
+            self.training = self.split == TRAIN
+        self.preprocessor = Preprocessor(
+            dataset.x, self.training, self.known, use_cache=True, share_steps=bool(recipe.candidates)
+        )
+
+    def prepare(self, recipe: Recipe) -> Prepared:
+        """Fit the preprocessing on the training rows alone, and refuse data that does not suit the components."""
+        side = side_columns_for([spec for _, spec in recipe.components()], self.dataset.side)
+        preprocessing, x = self.preprocessor.fit(recipe.preprocess)
+        training_rows = selected(x, self.training)
+        clusters = self._fewest_clusters(recipe)
+        distinct = count_distinct(training_rows, clusters)
+        if distinct < clusters:
+            raise InputError(f"{clusters} clusters or classes cannot come from {distinct} distinct row(s).")
+        for _, component in recipe.components():
+            component.check_data(x)
+        sections = []
+        if recipe.clusters == "auto":
+            [counter] = recipe.evaluators(Counter)
+            clusters, evidence = counter.count(training_rows, random_stream(recipe.seed, "count"))
+            sections.append(evidence)
+        return Prepared(x, preprocessing, clusters, self.labels, self.split, self.training, self.known, sections, side)
+
+    def _fewest_clusters(self, recipe: Recipe) -> int:
+        if recipe.clusters == "auto":
+            return 2
+        if recipe.clusters is not None:
+            return recipe.clusters
+        assert self.labels is not None, "only a classifier may leave the number out"
+        return len(self.labels.names)
+
+
+def side_columns_for(components: Iterable[Spec], side: Mapping[str, Rows]) -> dict[str, Rows]:
+    """Return the side columns that these components read. No other reaches training."""
+    wanted = {name: spec for spec in components for name in spec.side_columns()}
+    for name, spec in wanted.items():
+        if name not in side:
+            hint = suggest(name, side) if side else f"If the source has the option, add: --set 'data.side=[{name}]'"
+            raise InputError(f"'{spec.name}' reads the side column '{name}', which the data lacks. {hint}")
+    return {name: as_numbers(side[name]) for name in wanted}
+
+
+def _labels(dataset: Dataset, recipe: Recipe) -> Labels | None:
+    try:
+        return None if dataset.labels is None else Labels.read(dataset.labels, recipe.minus_one)
+    except InputError as error:
+        if recipe.split:
+            raise
+        log.warning(f"The clusters will not be scored. {error}")
+        return None
+
+
+def _divide(spec: Split, dataset: Dataset, labels: Labels | None, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    if labels is None or len(labels.names) < 2:
+        found = f"only the class '{labels.names[0]}'" if labels else "no labels"
+        raise InputError(
+            f"A classifier needs two classes or more, and the data has {found}. Labels come from a subfolder "
+            "per class, from 'y' in an .npz file, or from the column that --label names."
+        )
+    sizes = np.bincount(labels.numbers[labels.known])
+    classes = [f"{name} ({size:,})" for name, size in zip(labels.names, sizes, strict=True)]
+    log.info(f"Classes: {first_few(classes, 20)}")
+    rng = random_stream(seed, "split")
+    split = split_rows(labels, spec.validation, spec.test, dataset.test if spec.own_test else None, rng)
+    known = labels.numbers[split == TRAIN]
+    if spec.labelled:
+        known = keep_labels(known, spec.labelled, rng)
+    counts = ", ".join(f"{count:,} {name}" for name, count in zip(*np.unique(split, return_counts=True), strict=True))
+    log.info(f"Split: {counts}; {np.sum(known != UNLABELLED):,} training rows have a label")
+    return split, known

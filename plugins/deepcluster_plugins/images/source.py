@@ -1,0 +1,48 @@
+"""The source and its options."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from deepcluster_core import LARGEST_SMALL_IMAGE, Dataset, FileSource, Layout
+from deepcluster_core.toolkit import IMAGE_SUFFIXES, files_by_id, holds_texts
+
+PEEKED_IMAGES = 25
+
+
+class Images(FileSource):
+    """A folder of images, flat or with a subfolder per class; or a single image.
+
+    Each is turned upright, cropped to its central square and resized. Its id is its relative path.
+    """
+
+    name = "images"
+    general = True
+
+    size: int = Field(default=32, ge=1, le=256)
+    """The side of the square, in pixels."""
+    colour: bool = True
+    """Three channels, or one grey one."""
+
+    @classmethod
+    def accepts(cls, path: Path) -> bool:
+        """Take any folder but one of texts, and files with an image's suffix."""
+        return not holds_texts(path) if path.is_dir() else path.suffix.lower() in IMAGE_SUFFIXES
+
+    def load(self, expected: Layout | None = None) -> Dataset:
+        """Return the pixels, from 0 to 255. For a saved run, they take the shape that it was trained on."""
+        from .folder import read_folder
+
+        shape: tuple[int, ...] = (self.size, self.size, 3) if self.colour else (self.size, self.size)
+        if expected and len(expected.shape) > 1 and expected.shape[2:] in {(), (1,), (3,)}:
+            shape = expected.shape
+        return read_folder(Path(str(self.path)), shape)
+
+    def kind_of_data(self) -> str:
+        """Go by the size of some of the images."""
+        from .decoding import longest_side
+
+        paths = [path for path in files_by_id(Path(str(self.path))).values() if path.suffix.lower() in IMAGE_SUFFIXES]
+        peeked = paths[:: len(paths) // PEEKED_IMAGES + 1]
+        sides = sorted(side for side in map(longest_side, peeked) if side)
+        return "photos" if sides and sides[len(sides) // 2] > LARGEST_SMALL_IMAGE else "images"

@@ -1,0 +1,68 @@
+"""Fewer columns, and rows of length 1."""
+
+import math
+
+import numpy as np
+from pydantic import Field
+
+from deepcluster_core import Rows, State, Transform, form_of
+from deepcluster_core.toolkit import fitted_rows, principal_axes, unit_length
+
+SPARSE_BELOW = 0.1
+
+
+class Pca(Transform):
+    """Project the rows onto their principal components. Rows that are already as narrow are only flattened."""
+
+    name = "pca"
+    reads = frozenset({"sparse"})
+
+    components: int = Field(default=50, ge=1, le=4_096)
+    """The number of columns to keep."""
+
+    def fit(self, x: Rows, labels: np.ndarray | None) -> State:
+        """Find the components on a sample of the rows."""
+        from scipy.sparse import csr_array
+
+        width, state = math.prod(x.shape[1:]), {"shape": np.array(x.shape[1:])}
+        if width <= self.components:
+            return state
+        rows = fitted_rows(x)
+        rows = rows if form_of(rows) == "sparse" else rows.reshape(len(rows), -1)
+        # The values choose the form and not the file, so that a sparse and a dense copy give one result.
+        if (rows != 0).sum() < SPARSE_BELOW * math.prod(rows.shape):
+            rows = csr_array(rows, dtype=np.float64)
+        else:
+            rows = (rows.toarray() if form_of(rows) == "sparse" else rows).astype(np.float64)
+        return state | {"mean": rows.mean(axis=0), "axes": principal_axes(rows, self.components)}
+
+    def apply(self, x: Rows, state: State) -> np.ndarray:
+        """Return each row's place along the components."""
+        x = x if form_of(x) == "sparse" else x.reshape(len(x), -1)
+        if "axes" in state:
+            return x @ state["axes"] - state["mean"] @ state["axes"]
+        return x.toarray() if form_of(x) == "sparse" else x
+
+    def restore(self, x: np.ndarray, state: State) -> np.ndarray:
+        """Return the nearest rows that the components can make."""
+        flat = x @ state["axes"].T + state["mean"] if "axes" in state else x
+        return flat.reshape(-1, *state["shape"])
+
+
+class UnitLength(Transform):
+    """Scale each row to length 1, so that only its direction counts."""
+
+    name = "unit_length"
+    reads = frozenset({"sparse"})
+
+    def fit(self, x: Rows, labels: np.ndarray | None) -> State:
+        """There is nothing to learn."""
+        return {}
+
+    def apply(self, x: Rows, state: State) -> Rows:
+        """Return the scaled rows. Sparse ones stay sparse."""
+        if form_of(x) == "sparse":
+            from sklearn.preprocessing import normalize
+
+            return normalize(x)
+        return unit_length(x.reshape(len(x), -1)).reshape(x.shape)
