@@ -180,9 +180,9 @@ def process(*arguments, before="", **environment):
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=300)
 
 
-def context(code_size=3, clusters=3, row_shape=(4,), **parts):
+def context(code_size=3, clusters=3, row_shape=(4,), uses_keras=True, **parts):
     model = Model(parts, {name: name for name in parts})
-    return Context(model, row_shape, code_size, clusters, clusters, np.random.default_rng(0))
+    return Context(model, row_shape, code_size, clusters, clusters, np.random.default_rng(0), uses_keras=uses_keras)
 
 
 def array(tensor):

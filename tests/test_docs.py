@@ -21,6 +21,8 @@ PAGES = {
     "README.md": [],
     "docs/python.md": [],
     "docs/plugins.md": [],
+    "docs/recipes.md": [],
+    "docs/toolkit.md": [],
     "docs/tutorials/table.md": ["penguins/penguins_raw.csv"],
     "docs/tutorials/text.md": ["bbc_news/corpus.tsv"],
     "docs/tutorials/photos.md": ["flowers4"],

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,6 +23,17 @@ from deepcluster_core.data.splits import keep_labels, split_rows
 def test_names_are_the_users_own(values, names, numbers):
     labels = Labels.read(np.array(values))
     assert (labels.names, labels.numbers.tolist()) == (names, numbers)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA, ""], ids=repr)
+@pytest.mark.parametrize("container", [list, pd.Series, lambda cells: np.array(cells, object)])
+def test_any_gap_among_words_is_a_row_without_a_label(gap, container):
+    labels = Labels.read(container(["dog", gap, "cat"]))
+    assert (labels.names, labels.numbers.tolist()) == (["cat", "dog"], [1, -1, 0])
+
+
+def test_numbers_with_a_gap_still_sort_as_numbers():
+    assert Labels.read([10, None, 2]).names == ["2", "10"]
 
 
 def test_an_ambiguous_minus_one_is_refused_until_the_recipe_decides():

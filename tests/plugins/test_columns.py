@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +9,10 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from deepcluster_core import InputError, kind_of_rows
-from deepcluster_core.toolkit.tables import kind_of_table, treatment_of, words
+from deepcluster_core.toolkit.tables import is_number, is_value, kind_of_table, treatment_of, words
 from deepcluster_core.warnings import noted_warnings
 from deepcluster_plugins.columns import TableColumns
+from deepcluster_plugins.columns.scales import Scale
 from deepcluster_plugins.projection import Pca
 from helpers import customers
 
@@ -144,3 +147,24 @@ def test_pca_is_scikit_learns_for_sparse_and_dense_alike(filled):
     theirs, pca = PCA(3).fit_transform(x), Pca(components=3)
     for rows in x, sparse.csr_array(x):
         np.testing.assert_allclose(abs(pca.apply(rows, pca.fit(rows, None))), abs(theirs), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("cell", "number", "value"),
+    [
+        ("-1.5", True, True),
+        ("2e3", True, True),
+        ("$1,200", False, True),
+        ("3.5.2024", False, True),
+        ("e", False, False),
+    ],
+)
+def test_what_is_a_number(cell, number, value):
+    assert (is_number(cell), is_value(cell)) == (number, value)
+
+
+def test_a_saved_scale_is_read_by_its_fields():
+    table = pd.DataFrame({"a": [1.0, 2, 3, 6]})
+    [plan] = json.loads(TableColumns().fit(table, None)["plans"].tobytes())
+    assert set(plan["learned"]) == {"codes", "fill", "knee", "mean", "deviation", "clip"}
+    assert Scale.read(plan["learned"] | {"later": 1}).apply(np.array([np.nan])) == pytest.approx(-0.5 / 3.5**0.5)

@@ -13,6 +13,24 @@ class Mine(Filters):
 def deepcluster_components():
     return [Mine]
 """
+PACKAGE = """
+from deepcluster_core import Spec
+from deepcluster_plugins.gmm import Gmm
+from .parts import Base, Mine
+
+class Kernel(Spec):
+    kind = "kernel"
+"""
+PARTS = """
+from deepcluster_core import Encoder
+from deepcluster_plugins.mlp import Mlp
+
+class Base(Encoder):
+    pass
+
+class Mine(Mlp):
+    name = "mine"
+"""
 
 
 def install(folder, code):
@@ -56,3 +74,14 @@ def test_a_third_partys_component_is_listed_and_shown(tmp_path):
     install(tmp_path, CLASH.replace('"filters"', '"mine"'))
     assert "acme-tools" in process("list", PYTHONPATH=str(tmp_path)).stdout
     assert "side x side" in process("show", "mine", PYTHONPATH=str(tmp_path)).stdout
+
+
+def test_a_package_needs_no_hook_and_may_have_bases_and_kinds_of_its_own(tmp_path):
+    install(tmp_path, "")
+    (tmp_path / "acme.py").unlink()
+    (tmp_path / "acme").mkdir()
+    (tmp_path / "acme/__init__.py").write_text(PACKAGE)
+    (tmp_path / "acme/parts.py").write_text(PARTS)
+    listed = process("list", PYTHONPATH=str(tmp_path))
+    ours = [line.split()[:2] for line in listed.stdout.splitlines() if "acme-tools" in line]
+    assert (ours, listed.stderr) == ([["encoder", "mine"]], "")
