@@ -5,6 +5,7 @@ validation:
   anchors: warn
 nav:
   - index.md
+  - concepts.md
   - Tutorials:
       - tutorials/table.md
       - tutorials/photos.md
@@ -21,9 +22,13 @@ nav:
       - results.md
       - python.md
       - plugins.md
+      - toolkit.md
+      - contributing.md
       - architecture.md
   - Reference:
       - reference/commands.md
       - reference/recipe_keys.md
       - reference/components.md
       - reference/python_names.md
+      - reference/toolkit_names.md
+      - reference/abilities.md

@@ -1,15 +1,22 @@
 """Writes the pages in reference/ from the code: `python docs/reference.py`. A test fails while they are stale."""
 
+import ast
 import inspect
+import itertools
 from collections.abc import Iterable, Sequence
+from dataclasses import is_dataclass
+from functools import cache, cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+import numpy as np
 import typer
 
 import deepcluster_core
-from deepcluster_core import Spec
+from deepcluster_core import Spec, load_keras, testing, toolkit
 from deepcluster_core.cli.app import app
+from deepcluster_core.interfaces import abilities as protocols
 from deepcluster_core.interfaces.gradient import Gradient
 from deepcluster_core.interfaces.stage import EarlierRun, PlainStage
 from deepcluster_core.recipe.schema import Recipe, Split
@@ -41,8 +48,10 @@ def components() -> Iterable[str]:
             yield from (f"### {spec.name}", inspect.cleandoc(spec.__doc__ or ""))
             if provides := getattr(spec, "provides", None):
                 yield f"Can provide: {', '.join(f'`{ability}`' for ability in sorted(provides))}."
-            yield f"In Python: `{spec.__module__}.{spec.__name__}`."
+            plugin = ".".join(spec.__module__.split(".")[:2])
+            yield f"In Python: `{plugin}.{spec.__name__}`."
             yield options(spec)
+            yield table(["for other plugins", "meaning"], shared_members(spec))
 
 
 def recipe_keys() -> Iterable[str]:
@@ -65,18 +74,92 @@ def commands() -> Iterable[str]:
 
 
 def python_names() -> Iterable[str]:
-    """Yield the blocks of the page on Python."""
+    """Yield the blocks of the page on the core's names."""
     yield "# Python names"
     yield "Import these from `deepcluster_core`. [Python](../python.md#what-is-promised) says what is promised of them."
-    things = {name: getattr(deepcluster_core, name) for name in deepcluster_core.__all__}
-    own = {name: one for name, one in things.items() if getattr(one, "__module__", "").startswith("deepcluster_core")}
-    yield table(["name", "what it is"], ((name, inspect.getdoc(one).partition("\n")[0]) for name, one in own.items()))
-    yield f"Also {', '.join(f'`{name}`' for name in things if name not in own)}, which are mostly types."
+    yield from entries(deepcluster_core)
+    yield from entries(testing)
+
+
+def toolkit_names() -> Iterable[str]:
+    """Yield the blocks of the page on the toolkit."""
+    yield "# Toolkit names"
+    yield "[The toolkit](../toolkit.md) shows what these are for."
+    load_keras()
+    from deepcluster_core.toolkit import layers, tables
+
+    for module in toolkit, tables, layers:
+        yield from (f"## `{module.__name__}`", inspect.cleandoc(module.__doc__ or ""), *entries(module, "###"))
+
+
+def abilities() -> Iterable[str]:
+    """Yield the blocks of the page on abilities."""
+    yield from ("# Abilities", inspect.cleandoc(protocols.__doc__ or ""))
+    rows = ((name, f"`{member}`", text) for name, one in protocols.ABILITIES.items() for member, text in members(one))
+    yield table(["ability", "the layer has", "meaning"], rows)
+
+
+def entries(module: ModuleType, heading: str = "##") -> Iterable[str]:
+    """Yield a block for each public name of a module."""
+    for name in module.__all__:
+        thing = getattr(module, name)
+        yield f"{heading} `{module.__name__}.{name}`"
+        if not getattr(thing, "__module__", "").startswith("deepcluster_core"):
+            yield constants()[name]
+        elif inspect.isclass(thing):
+            is_made_by_a_call = "__init__" in vars(thing) and not is_dataclass(thing)
+            yield f"`{name}{signature(thing)}`" if is_made_by_a_call else ""
+            yield from (inspect.cleandoc(thing.__doc__), table(["member", "meaning"], members(thing)))
+        else:
+            yield from (f"`{name}{signature(thing)}`", inspect.cleandoc(thing.__doc__))
+
+
+def members(cls: type) -> Iterable[tuple[str, str]]:
+    """Yield a class's own public attributes and methods, with their docstrings."""
+    [definition] = ast.parse(inspect.getsource(cls)).body
+    yield from documented_assignments(definition.body).items()
+    for name, member in vars(cls).items():
+        is_a_property = isinstance(member, property | cached_property)
+        if name.startswith("_") or not (is_a_property or inspect.isroutine(member)) or not member.__doc__:
+            continue
+        yield name if is_a_property else name + signature(getattr(cls, name)), " ".join(member.__doc__.split())
+
+
+def shared_members(spec: type) -> Iterable[tuple[str, str]]:
+    """Yield the methods and properties that a component adds to those of its kind."""
+    for name, text in members(spec):
+        bare = name.partition("(")[0]
+        if bare not in spec.model_fields and not any(hasattr(base, bare) for base in spec.__bases__):
+            yield name, text
+
+
+@cache
+def constants() -> dict[str, str]:
+    """Return the docstrings below the core's constants and type aliases."""
+    files = sorted(Path(deepcluster_core.__file__).parent.rglob("*.py"))
+    modules = (ast.parse(file.read_text(encoding="utf-8")).body for file in files)
+    return {name: text for body in modules for name, text in documented_assignments(body).items()}
+
+
+def documented_assignments(body: Sequence[ast.stmt]) -> dict[str, str]:
+    """Return the text that stands below each assignment."""
+    found = {}
+    for statement, following in itertools.pairwise(body):
+        match statement, following:
+            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                found[name] = " ".join(text.split())
+    return found
+
+
+def signature(function: Any) -> str:
+    """Write the parameters, without their types."""
+    parameters = [one for one in inspect.signature(function).parameters.values() if one.name != "self"]
+    return str(inspect.Signature([one.replace(annotation=one.empty) for one in parameters])).replace(repr(np), "numpy")
 
 
 def pages() -> dict[Path, str]:
     """Return each page's text."""
-    writers = components, recipe_keys, commands, python_names
+    writers = components, recipe_keys, commands, python_names, toolkit_names, abilities
     return {FOLDER / f"{one.__name__}.md": "\n\n".join(filter(None, [NOTICE, *one()])) + "\n" for one in writers}
 
 

@@ -11,6 +11,7 @@ GROUP = "deepcluster"
 
 hookspec = pluggy.HookspecMarker(GROUP)
 hookimpl = pluggy.HookimplMarker(GROUP)
+"""Marks a plugin's function `deepcluster_recipes` or `deepcluster_components`."""
 
 
 @hookspec
