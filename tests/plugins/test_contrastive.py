@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -36,6 +38,22 @@ def test_neighbour_contrast_equals_plain_loops():
     ]
     ours = NeighbourContrast().values(MODEL, batch(Z, **{"neighbour_contrast.partner": PARTNERS}))
     np.testing.assert_allclose(array(ours), expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("statistics", "passes"), [([], [8, 8]), (["moving mean"], [8, 16])])
+def test_rows_that_another_loss_has_encoded_are_encoded_again_only_for_batch_statistics(statistics, passes):
+    seen = []
+
+    def encoder(x):
+        seen.append(len(x))
+        return x
+
+    encoder.non_trainable_weights = statistics
+    model, rows = context(encoder=encoder).model, batch(Z, **{"neighbour_contrast.partner": PARTNERS})
+    alone = NeighbourContrast().values(MODEL, replace(rows))
+    rows.codes(model)
+    np.testing.assert_allclose(array(NeighbourContrast().values(model, rows)), array(alone))
+    assert seen == passes
 
 
 @pytest.mark.parametrize("sizes", ["equal", "start"])

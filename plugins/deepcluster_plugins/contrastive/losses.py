@@ -28,10 +28,14 @@ class _Paired(Loss):
         return {f"{self.name}.near": near, f"{self.name}.partner": partners}
 
     def pair(self, model: Model, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Return the codes of the rows and of their partners, from one pass, so that they share batch statistics."""
+        """Return the codes of the rows and of their partners."""
         from keras import ops
 
         partners = batch.augment(batch.rows(batch.columns[f"{self.name}.partner"]))
+        # Under batch normalisation, codes from two passes would differ by their statistics alone.
+        has_batch_statistics = bool(getattr(model.encoder, "non_trainable_weights", None))
+        if batch.encoded is not None and not has_batch_statistics:
+            return batch.encoded, model.encoder(partners)
         batch.encoded, second = ops.split(model.encoder(ops.concatenate([batch.view, partners])), 2)
         return batch.encoded, second
 
