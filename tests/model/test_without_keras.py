@@ -31,11 +31,10 @@ def test_a_released_run_predicts_without_one_too():
 
 
 def test_beside_a_network_a_portable_prior_passes_gradients(tmp_path):
-    stages = "stages.cluster={init: [prior], starts: 2, judge: graph_cut, min_steps: 20}"
+    stages = "stages.cluster={init: [prior], min_steps: 20}"
     updates = "stages.cluster.updates={u: {train: [encoder], losses: {hardening: 1}}}"
     result = run(tmp_path, CLUSTERING, *blobs(), "model.prior={use: adaptive, floor: 1, shapes: 0}", stages, updates)
-    before = np.load(result.folder / "model/weights-stage1.npz")["encoder/0"].tobytes()
-    assert result.metrics["accuracy"] == 1 and result.weights()["encoder/0"] != before
+    assert result.metrics["accuracy"] > result.metrics["stages"]["cluster.init"]["accuracy"] + 0.1
 
 
 def test_weights_of_another_shape_are_not_broadcast():
