@@ -1,7 +1,7 @@
 """The scikit-learn interface. It trains, assigns and saves by the code that the command runs."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -17,10 +17,11 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.rows import Rows, as_rows, form_of, sample
-from deepcluster_core.errors import InputError
+from deepcluster_core.errors import InputError, suggest
 from deepcluster_core.interfaces.result import Result
 from deepcluster_core.model.predictor import Predictor
 from deepcluster_core.model.saved import load_predictor, save_model
+from deepcluster_core.recipe.document import parse, read_text
 from deepcluster_core.recipe.loading import RecipeLike, load_recipe
 from deepcluster_core.recipe.overrides import Override
 from deepcluster_core.recipe.schema import Recipe
@@ -35,6 +36,8 @@ from deepcluster_core.training.workers import Workers
 from deepcluster_core.warnings import noted_warnings
 
 SCORED_ROWS = 2_000
+Side = Sequence[str] | Mapping[str, Any]
+"""Side columns: names of a DataFrame's columns, or arrays by their names."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,8 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if isinstance(seed, np.random.RandomState):
             seed = seed.randint(2**31)
         overrides = [*first, *(Override(key, value, "settings") for key, value in (self.settings or {}).items())]
+        if "data.side" in (self.settings or {}):
+            raise InputError("An estimator reads no file, so it has no 'data.side'. Use: fit(X, side=[NAME])")
         if seed is not None:
             overrides.append(Override("seed", int(seed), "random_state"))
         return load_recipe(reference, installed(), None, overrides).model_copy(update={"data": None})
@@ -165,9 +170,9 @@ class DeepClusterer(ClusterMixin, _Deep):
         self.n_clusters, self.recipe, self.settings = n_clusters, recipe, settings
         self.n_jobs, self.random_state = n_jobs, random_state
 
-    def fit(self, X: Any, y: Any = None, side: Mapping[str, Any] | None = None) -> Self:
-        """Train, and set `labels_`. `y` is ignored. `side` has any side columns that the recipe's components read."""
-        dataset = Dataset(self._rows(X, fitting=True), side=side or {})
+    def fit(self, X: Any, y: Any = None, side: Side = ()) -> Self:
+        """Train, and set `labels_`. `y` is ignored. `side` names or gives columns that are not features."""
+        dataset = _dataset(self._rows(X, fitting=True), side)
         reference = self.recipe or default_recipe(kind_of(dataset), installed())
         count = int(self.n_clusters) if isinstance(self.n_clusters, np.integer) else self.n_clusters
         if count is None:
@@ -205,8 +210,8 @@ class DeepClassifier(ClassifierMixin, _Deep):
     ) -> None:
         self.recipe, self.settings, self.n_jobs, self.random_state = recipe, settings, n_jobs, random_state
 
-    def fit(self, X: Any, y: Any, side: Mapping[str, Any] | None = None) -> Self:
-        """Train, and set `classes_`. `side` has any side columns that the recipe's components read."""
+    def fit(self, X: Any, y: Any, side: Side = ()) -> Self:
+        """Train, and set `classes_`. `side` names or gives columns that are not features."""
         rows = self._rows(X, fitting=True)
         if y is None:
             raise InputError("DeepClassifier requires y to be passed, but the target y is None.")
@@ -216,7 +221,7 @@ class DeepClassifier(ClassifierMixin, _Deep):
         if not recipe.split:
             raise InputError("This recipe has no 'split', so it is a clustering. Use DeepClusterer.")
         without_a_test = recipe.split.model_copy(update={"test": 0.0})
-        self._fit(recipe.model_copy(update={"split": without_a_test}), Dataset(rows, y, side=side or {}))
+        self._fit(recipe.model_copy(update={"split": without_a_test}), _dataset(rows, side, y))
         return self
 
 
@@ -226,11 +231,35 @@ def load_run(folder: str | PathLike[str]) -> DeepClusterer | DeepClassifier:
     reference = str(recipe) if recipe.exists() else None
     if predictor.classes:
         return DeepClassifier(recipe=reference)._adopt(predictor)
-    clusterer = DeepClusterer(predictor.clusters, recipe=reference)._adopt(predictor)
+    has_candidates = reference is not None and _has_candidates(recipe)  # which may set the number themselves
+    clusterer = DeepClusterer(None if has_candidates else predictor.clusters, recipe=reference)._adopt(predictor)
     assignments = Path(folder, "assignments.csv")
     if assignments.exists():
         clusterer.labels_ = pd.read_csv(assignments, usecols=["cluster"])["cluster"].to_numpy()
     return clusterer
+
+
+def _has_candidates(recipe: Path) -> bool:
+    try:
+        keys = parse(read_text(recipe), str(recipe)).data
+    except InputError:  # predicting needs no recipe
+        return False
+    return isinstance(keys, dict) and bool(keys.get("candidates"))
+
+
+def _dataset(rows: Rows, side: Side, labels: np.ndarray | None = None) -> Dataset:
+    """A side column is never a feature too."""
+    columns = list(rows.columns) if form_of(rows) == "table" else []
+    if not isinstance(side, Mapping):
+        names = [side] if isinstance(side, str) else list(side or ())
+        for name in names:
+            if name not in columns:
+                hint = suggest(str(name), columns) if columns else f"Give its values: side={{'{name}': values}}"
+                raise InputError(f"side: X has no column '{name}'. {hint}")
+        side = {name: rows[name] for name in names}
+    if columns:
+        rows = rows.drop(columns=[name for name in side if name in columns])
+    return Dataset(rows, labels, side=side)
 
 
 def _is_a_list_of_texts(X: Any) -> bool:

@@ -13,7 +13,8 @@ _noted: ContextVar[list[str] | None] = ContextVar("noted", default=None)
 @contextlib.contextmanager
 def noted_warnings() -> Iterator[list[str]]:
     """Collect our warnings. Inside another such block, the list begins with those that it has."""
-    token = _noted.set(warnings := list(_noted.get() or ()))
+    warnings = list(_noted.get() or ())
+    token = _noted.set(warnings)
     try:
         yield warnings
     finally:
@@ -21,7 +22,8 @@ def noted_warnings() -> Iterator[list[str]]:
 
 
 def _note(record: logging.LogRecord) -> bool:
-    if record.levelno >= logging.WARNING and (warnings := _noted.get()) is not None:
+    warnings = _noted.get()
+    if record.levelno >= logging.WARNING and warnings is not None:
         warnings.append(record.getMessage())
     return True
 

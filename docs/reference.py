@@ -116,11 +116,15 @@ def entries(module: ModuleType, heading: str = "##") -> Iterable[str]:
 
 def members(cls: type) -> Iterable[tuple[str, str]]:
     """Yield a class's own public attributes and methods, with their docstrings."""
+    for base in cls.__bases__:
+        if base.__name__.startswith("_") and base.__module__.startswith("deepcluster_core"):
+            yield from members(base)
     [definition] = ast.parse(inspect.getsource(cls)).body
     yield from documented_assignments(definition.body).items()
-    for name, member in vars(cls).items():
+    for name, member in dict(vars(cls)).items():
         is_a_property = isinstance(member, property | cached_property)
-        if name.startswith("_") or not (is_a_property or inspect.isroutine(member)) or not member.__doc__:
+        is_ours = is_a_property or inspect.isfunction(getattr(member, "__func__", member))
+        if name.startswith("_") or not is_ours or not member.__doc__:
             continue
         yield name if is_a_property else name + signature(getattr(cls, name)), " ".join(member.__doc__.split())
 

@@ -31,16 +31,19 @@ ORDINARY_WORDS = {
     "mask",
     "unit_length",
 }
+MODULES = {"toolkit": "deepcluster_core.toolkit", "tables": "deepcluster_core.toolkit.tables"}
 
 
 def imported_names(path):
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom) and not node.level:
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and path.parents[node.level - 1] == PLUGINS:  # into another plugin
+            yield from (f"deepcluster_plugins.{node.module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "tables":
-            yield f"deepcluster_core.toolkit.tables.{node.attr}"
+        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in MODULES:
+            yield f"{MODULES[node.value.id]}.{node.attr}"
 
 
 def test_plugins_and_templates_import_only_documented_names():
@@ -51,11 +54,11 @@ def test_plugins_and_templates_import_only_documented_names():
 
 
 def test_the_core_names_no_built_in_component_or_recipe():
-    names = (BUILT_IN - ORDINARY_WORDS) | set(installed().recipes)
+    names = (BUILT_IN - ORDINARY_WORDS) | set(installed().recipes) | {"accuracy"}
     quoted = re.compile(rf"""["'`/]({"|".join(names)})(["'`]|\.yaml)""")
     files = [path for path in ROOT.glob("deepcluster_core/**/*") if path.suffix in {".py", ".html"}]
     found = {(path.name, match[1]) for path in files for match in quoted.finditer(path.read_text(encoding="utf-8"))}
-    assert found <= {("starts.py", "kmeans")}  # a way to start, and not the loss of that name
+    assert found <= {("starts.py", "kmeans"), ("scores.py", "accuracy")}  # the toolkit's own start and score
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Other people's components, in the places where built-in ones stand."""
 
+import shutil
 from pathlib import Path
 from typing import ClassVar
 
@@ -25,14 +26,17 @@ from deepcluster_core import (
     load_run,
     register,
 )
+from deepcluster_core.data.labels import as_numbers
 from deepcluster_core.data.preprocessing import Preprocessor
 from deepcluster_core.device.startup import choose_backend
 from deepcluster_core.testing import check_components
 from deepcluster_core.toolkit import means_of
+from deepcluster_core.training.loss_columns import for_a_step
 from deepcluster_plugins.centroids import Centroids
 from deepcluster_plugins.mlp import Mlp
 from deepcluster_plugins.projection import UnitLength
-from helpers import CLUSTERING, Run, blobs, cli, customers, fit, load, run, table, write
+from deepcluster_plugins.tables import Table
+from helpers import CLUSTERING, ROOT, Run, blobs, cli, customers, fit, load, run, table, write
 
 pytestmark = pytest.mark.usefixtures("own_registry")
 
@@ -75,7 +79,7 @@ def test_a_folder_reader_goes_before_images_and_its_data_set_speaks_for_itself(s
     result = fit(slide, "-k3")
     page = (result.folder / "report.html").read_text()
     assert "default_embeddings" in result.output and result.metrics["accuracy"] == 1
-    assert "<span>gene" in page and "<span>donor</span>" in page
+    assert "<span>gene" in page and "<span>donor (not a feature)</span>" in page
     assert load_run(result.folder).predictor_.layout.feature_names[7] == "gene7"
 
 
@@ -257,7 +261,7 @@ def test_a_prior_reads_a_files_side_column_which_is_no_feature(file):
     assert "--set 'data.side=[hint]'" in cli(*command).stderr
     assert cli(*command, "--set=data.side=[hint]", "--out=run").exit_code == 0
     result = Run(Path("run"))
-    assert result.clusters == Y.astype(str).tolist() and "hint" not in result.metrics["columns"]
+    assert result.clusters == Y.astype(str).tolist() and "not a feature" in result.metrics["columns"]["hint"]
     np.save("new.npy", X)
     assert cli("predict", "run", "new.npy").exit_code == 0 and table("predictions.csv") == result.assignments
 
@@ -310,3 +314,24 @@ def test_an_evaluator_puts_its_own_score_at_the_top(tmp_path):
     assert "<b>33.3%</b>in the smallest cluster" in page and "<b>100.0%</b>accuracy" in page
     assert "Strangest: Cluster" in page and page.index('alt="code space"') < page.index("<h2>")
     assert ["stage", "seconds", "accuracy", "smallest"] in [line.split() for line in result.output.splitlines()]
+
+
+@pytest.mark.parametrize("side", [["city"], {"city": customers().city}], ids=["by name", "by its values"])
+def test_a_data_frames_side_column_is_no_feature(side):
+    assert "city" not in DeepClusterer(3).fit(customers(), side=side).feature_names_in_
+
+
+def test_side_values_are_kept_and_decide_nothing_about_the_features():
+    Path("t.csv").write_text('size,choice,region\n1.100,"1,2",NA\n2.200,"2,3",EU\n3.300,1,\n')
+    dataset = Table(path="t.csv", side=["choice", "region"]).load()
+    assert dataset.x["size"][0] == "1.100" and as_numbers(dataset.side["region"]).tolist() == [1, 0, -1]
+    assert for_a_step(as_numbers(np.array([5 * 10**9]))) == pytest.approx(5e9)
+    np.testing.assert_array_equal(as_numbers(np.array(["1970-01-03", "NaT"], "datetime64[s]")), [2, np.nan])
+
+
+def test_a_packages_folder_is_a_plugin():
+    shutil.copytree(ROOT / "plugins/deepcluster_plugins/adaptive", "mine")
+    assert "registered by" in cli("list", "--plugin=mine").stderr
+    shutil.copytree("mine", "renamed")
+    Path("renamed/prior.py").write_text(Path("mine/prior.py").read_text().replace('"adaptive"', '"renamed"'))
+    assert "from the plugin 'renamed'" in cli("show", "renamed", "--plugin=renamed").stdout

@@ -20,7 +20,8 @@ from deepcluster_core.registry.catalogue import register
 
 Debug = Annotated[bool, typer.Option("--debug", help="Show the traceback of an error, and libraries' warnings.")]
 Plugins = Annotated[
-    list[Path] | None, typer.Option(metavar="FILE.py", help="Run this file, and use its components. Repeatable.")
+    list[Path] | None,
+    typer.Option(metavar="FILE.py", help="Run this file or package, and use its components. Repeatable."),
 ]
 
 app = typer.Typer(

@@ -70,21 +70,22 @@ class FeatureCache(contextlib.AbstractContextManager["FeatureCache"]):
 
 def _key(transform: "Transform", state: "State") -> str | None:
     """Return None for a class from a notebook, whose code cannot be compared with that of an earlier run."""
-    files = _source_files(type(transform))
-    if not files:
+    if not _source_files(type(transform)):
         return None
+    bases = [one for one in type(transform).__mro__ if not one.__module__.startswith("pydantic")]
+    files = sorted({file for base in bases for file in _source_files(base)})
     code = [file.read_bytes() for file in files]
     learned = [f"{name} {fingerprint_of(np.atleast_1d(state[name]))}" for name in sorted(state)]
     return _hash(repr(transform), *code, *learned, *transform.depends_on(state))
 
 
 def _source_files(transform: type) -> list[Path]:
-    """Return the file that defines a class and, in a package, the files beside it."""
+    """Return the file that defines a class and, in a package, the files beside and below it."""
     module = sys.modules.get(transform.__module__)
     path = Path(getattr(module, "__file__", None) or "")
     if not path.is_file():
         return []
-    return sorted(path.parent.glob("*.py")) if getattr(module, "__package__", None) else [path]
+    return sorted(path.parent.rglob("*.py")) if getattr(module, "__package__", None) else [path]
 
 
 def _hash(*parts: str | bytes) -> str:

@@ -67,14 +67,23 @@ def comparable(values: Any) -> np.ndarray:
     places = places.reshape(column.shape)
     if all(isinstance(value, Real | np.bool) for value in distinct):
         numbers = np.array(distinct.tolist())
-        return np.append(numbers, np.nan)[places] if (places < 0).any() else numbers[places]
+        are_exact = len(np.unique(numbers)) == len(distinct)  # very long whole numbers may not be
+        if are_exact:
+            return np.append(numbers, np.nan)[places] if (places < 0).any() else numbers[places]
     return np.array([*map(as_text, distinct), ""], dtype=object)[places]
 
 
 def as_numbers(column: np.ndarray) -> np.ndarray:
-    """Return numbers as they are. Number texts from 0 in sorted order, with -1 for an empty one."""
+    """Return a column as numbers that a training step can take.
+
+    Dates become days since 1970, and texts are numbered from 0 in sorted order, with -1 for an empty one.
+    """
+    if column.dtype.kind in "mM":
+        since = column - np.datetime64("1970") if column.dtype.kind == "M" else column
+        return since / np.timedelta64(1, "D")
     if column.dtype.kind in "biuf":
-        return column
+        overflows = column.dtype.kind != "f" and max(int(column.max()), -int(column.min())) >= 2**31
+        return column.astype(np.float64) if overflows else column
     names, places = np.unique(column, return_inverse=True)
     has_blank = as_text(names[0]) == ""
     return places - 1 if has_blank else places

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -11,6 +11,7 @@ import numpy as np
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.labels import Labels
 from deepcluster_core.data.preprocessing import Preprocessing
+from deepcluster_core.data.rows import Rows
 from deepcluster_core.interfaces.model import Model
 from deepcluster_core.interfaces.result import Result
 from deepcluster_core.interfaces.section import Section
@@ -42,11 +43,15 @@ class Outcome:
     """In a consensus, each repeat's own probabilities. `model` and `codes` are then the first repeat's."""
     finished: Result | None = None
     """What the finished model makes of the rows. It is None while training goes on; `result` never is."""
+    side: Mapping[str, Rows] = field(default_factory=dict)
+    """The side columns that the recipe's components name in `side_columns`, as numbers."""
 
     @cached_property
     def result(self) -> Result:
         """Each row's cluster and confidence. Once training has finished, also its name and outlier score."""
-        return self.finished or Result(self.probabilities)
+        if self.finished and self.finished.probabilities is self.probabilities:
+            return self.finished
+        return Result(self.probabilities)
 
     @property
     def assigned(self) -> np.ndarray:

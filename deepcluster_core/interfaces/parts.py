@@ -21,6 +21,12 @@ class Part(Spec):
     trainable: ClassVar[bool] = True
     """The layer has weights for a gradient to change."""
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """A class that builds another layer than its parent's does not inherit the promise to do without Keras."""
+        if "build" in vars(cls) and "needs_keras" not in vars(cls):
+            cls.needs_keras = Part.needs_keras  # type: ignore[method-assign]
+
     def abilities(self) -> frozenset[str]:
         """Return the share of `provides` that holds with these options."""
         return self.provides

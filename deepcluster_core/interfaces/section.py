@@ -61,3 +61,9 @@ class Section:
     """One for each group that it describes."""
     metrics: Mapping[str, Any] = field(default_factory=dict)
     """Entries for `metrics.json`."""
+
+    def table_as_text(self) -> str:
+        """Return the table in aligned columns, for the terminal."""
+        cells = [[f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in self.table]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=False)]
+        return "\n".join("  ".join(map(str.rjust, row, widths)).rstrip() for row in cells)

@@ -53,6 +53,8 @@ class Network:
 
     def set_weights(self, arrays: Mapping[str, np.ndarray], keys: Sequence[str] | None = None) -> None:
         """Overwrite every weight, or those named."""
+        if keys is None and (unknown := arrays.keys() - self._weights.keys()):
+            raise ValueError(f"the model has no place for the weights {', '.join(sorted(unknown))}")
         for key in self._weights if keys is None else keys:
             self._weights[key].assign(arrays[key])
 

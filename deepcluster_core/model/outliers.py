@@ -8,7 +8,7 @@ import numpy as np
 from deepcluster_core.data.rows import chunks, sample
 from deepcluster_core.data.spilling import collected
 from deepcluster_core.toolkit.geometry import squared_distances
-from deepcluster_core.toolkit.partitions import renumber
+from deepcluster_core.toolkit.partitions import means_of, renumber
 
 SAMPLED_VALUES = 5_000_000
 FEWEST_ROWS, MOST_ROWS = 2_000, 20_000
@@ -28,8 +28,8 @@ class OutlierScale:
         count = min(MOST_ROWS, max(FEWEST_ROWS, SAMPLED_VALUES // codes.shape[1]))
         every = np.arange(len(codes)) if training is None else np.flatnonzero(training)
         rows = sample(every, count, np.random.default_rng(0))
-        some, groups = codes[rows], renumber(assigned[rows])
-        centres = np.array([some[groups == group].mean(axis=0, dtype=np.float64) for group in range(groups.max() + 1)])
+        some = codes[rows].astype(np.float64)
+        centres = means_of(some, renumber(assigned[rows]))
         levels = np.linspace(0, 1, QUANTILES)
         return cls(centres, np.quantile(_distances(some, centres), levels))
 

@@ -59,10 +59,17 @@ class Predictor:
 
     def result(self, x: Any) -> Result:
         """Assign raw rows."""
-        columns = self._by_blocks(self._probabilities_and_outlier, x)
-        probabilities, outlier = columns[:, :-1], columns[:, -1]
+        outliers: list[Any] = []
+
+        def probabilities_of(rows: np.ndarray) -> np.ndarray:
+            some = self._result_of_rows(rows)
+            outliers.append(some.outlier)
+            return some.probabilities
+
+        probabilities = self._by_blocks(probabilities_of, x)
         _check_assigned(probabilities)
-        return Result(probabilities, self.cluster_map.names, outlier if self.outliers else None)
+        outlier = np.concatenate(outliers) if self.outliers else None
+        return Result(probabilities, self.cluster_map.names, outlier)
 
     def transform(self, x: Any) -> np.ndarray:
         """Return the rows' codes. With repeats, they are those of the first."""
@@ -108,12 +115,10 @@ class Predictor:
         """Return the rows that the encoder reads."""
         return self._by_blocks(np.asarray, x)
 
-    def _probabilities_and_outlier(self, rows: np.ndarray) -> np.ndarray:
+    def _result_of_rows(self, rows: np.ndarray) -> Result:
         codes = [network.encode(rows) for network in self.networks]
         each = [network.probabilities(own) for network, own in zip(self.networks, codes, strict=True)]
-        result = self.result_of(codes[0], self.combined(each))
-        outlier = np.zeros(len(rows), np.float32) if result.outlier is None else result.outlier
-        return np.column_stack([result.probabilities, outlier])
+        return self.result_of(codes[0], self.combined(each))
 
     def _by_blocks(self, function: Callable[[np.ndarray], np.ndarray], x: Any) -> np.ndarray:
         """Preprocess some raw rows at a time, and collect a function of them."""

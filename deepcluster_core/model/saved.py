@@ -84,10 +84,16 @@ class SavedModel:
         shape = tuple(saved["input_shape"])
         preprocessing = self._preprocessing(saved["preprocess"])
         parts = {name: self._spec(Part, options) for name, options in saved["model"].items()}
-        combiner = saved.get("combiner")
+        row_shape = saved.get("row_shape") or preprocessing.apply(np.zeros((1, *shape))).shape[1:]
+        consensus = outliers = None
+        if saved.get("combiner"):
+            consensus = self._spec(Combiner, saved["combiner"]), self._read("consensus.npz")
+        if saved.get("outliers"):
+            arrays = self._read("outliers.npz")
+            outliers = OutlierScale(arrays["centres"], arrays["quantiles"])
         return Predictor(
             layout=Layout(shape, saved.get("columns"), saved.get("conventions", {}), saved.get("feature_names")),
-            row_shape=tuple(saved.get("row_shape") or preprocessing.apply(np.zeros((1, *shape))).shape[1:]),
+            row_shape=tuple(row_shape),
             input_size=saved["input_size"],
             preprocessing=preprocessing,
             parts=parts,
@@ -97,9 +103,9 @@ class SavedModel:
             classes=saved["classes"],
             source=saved["source"],
             seeds=saved.get("seeds", [0]),
-            consensus=(self._spec(Combiner, combiner), self._read("consensus.npz")) if combiner else None,
+            consensus=consensus,
             uses_keras=saved.get("uses_keras") or any(part.needs_keras() for part in parts.values()),
-            outliers=OutlierScale(**self._read("outliers.npz")) if saved.get("outliers") else None,
+            outliers=outliers,
         )
 
     def _check_readable(self, saved: dict[str, Any]) -> None:

@@ -48,7 +48,7 @@ def candidate_problems(recipe: Recipe) -> Problems:
     for name, settings in recipe.candidates.items():
         for key in settings:
             if key.partition(".")[0] not in CANDIDATE_KEYS:
-                yield ("candidates", name, key), f"a candidate may only change: {', '.join(CANDIDATE_KEYS)}."
+                yield ("candidates", name, key), f"a candidate cannot change this. {suggest(key, CANDIDATE_KEYS)}"
 
 
 def _outline(recipe: Recipe) -> Problems:

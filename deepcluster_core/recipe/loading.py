@@ -43,16 +43,36 @@ def candidates_of(recipe: Recipe, registry: Registry, origins: Mapping[Location,
     """Return each candidate as a validated recipe. A recipe that has none is its own, under an empty name."""
     if not recipe.candidates:
         return {"": recipe}
-    candidates = {}
-    for name, settings in recipe.candidates.items():
+    candidates, problems = {}, []
+    for name in recipe.candidates:
         origin = f"{origins.get(('candidates', name), '')} candidates.{name}:".lstrip()
-        document = Document(origin, copy.deepcopy(dict(recipe) | {"candidates": {}}))
-        for key, value in settings.items():
-            Override(key, value, origin).apply(document)
-        candidates[name] = _checked(document, registry)
-        if not candidates[name].earlier_runs <= recipe.earlier_runs:
-            raise InputError(f"{origin} a candidate cannot start from a run of its own. Name the run under 'stages'.")
+        try:
+            candidates[name] = _candidate(recipe, name, origin, registry)
+        except InputError as error:
+            problems.append(str(error))
+    if problems:
+        raise InputError("\n".join(problems))
     return candidates
+
+
+def _candidate(recipe: Recipe, name: str, origin: str, registry: Registry) -> Recipe:
+    settings = recipe.candidates[name]
+    if recipe.clusters is None and "clusters" not in settings:
+        raise InputError(
+            f"{origin} this needs a number of clusters. Give 'clusters' here, or at the top of the recipe."
+        )
+    document = Document(origin, copy.deepcopy(dict(recipe) | {"candidates": {}}))
+    for key, value in settings.items():
+        Override(key, value, origin).apply(document)
+    try:
+        candidate = _checked(document, registry)
+    except InputError as error:
+        whole = [key for key in ("model", "stages") if key in settings]
+        hints = [f"'{key}' replaces all of the recipe's. To change one entry, write '{key}.NAME'." for key in whole]
+        raise InputError("\n".join([str(error), *hints])) from None
+    if not candidate.earlier_runs <= recipe.earlier_runs:
+        raise InputError(f"{origin} a candidate cannot start from a run of its own. Name the run under 'stages'.")
+    return candidate
 
 
 def _read(reference: RecipeLike, registry: Registry) -> tuple[Document, Path]:

@@ -87,7 +87,16 @@ class Recipe(Options):
         try:
             return handler(value)
         except ValueError:
-            raise ValueError(f"should be a whole number up to 1,000, or 'auto', not {value!r}.") from None
+            raise ValueError(
+                f"should be a whole number up to 1,000, or 'auto', not {value!r}. To compare several, use 'candidates'."
+            ) from None
+
+    @field_validator("candidates", mode="before")
+    @classmethod
+    def _named_settings(cls, candidates: Any) -> Any:
+        if not (isinstance(candidates, dict) and all(isinstance(one, dict) for one in candidates.values())):
+            raise ValueError("give each a name and its settings, as in {two: {clusters: 2}, three: {clusters: 3}}.")
+        return candidates
 
     @field_validator("version", mode="before")
     @classmethod

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,8 +24,10 @@ def variants(grid: Sequence[str], cases: Path | None) -> list[Variant]:
     count = math.prod(map(len, axes))
     if count > MAX_RUNS:
         raise InputError(f"These settings make {count:,} runs, and the limit is {MAX_RUNS:,}.")
-    keys = [key for axis in axes for key in {override.key for variant in axis for override in variant}]
-    if twice := sorted({key for key in keys if keys.count(key) > 1}):
+    axes_of = Counter[str]()
+    for axis in axes:
+        axes_of.update({override.key for variant in axis for override in variant})
+    if twice := sorted(key for key in axes_of if axes_of[key] > 1):
         raise InputError(f"The sweep varies {', '.join(twice)} twice. Give all of a key's values in one place.")
     return [list(itertools.chain(*choice)) for choice in itertools.product(*axes)]
 

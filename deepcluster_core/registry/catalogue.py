@@ -76,11 +76,20 @@ class Registry:
         if plugin in self.local:
             return
         if isinstance(plugin, Path):
-            self._add(import_file(plugin), LOCAL, plugin.name)
-            self.file_hashes[plugin.name] = hashlib.sha256(plugin.read_bytes()).hexdigest()
+            self._add_file(plugin)
         else:
             self._add_specs([plugin], LOCAL, plugin.__name__)
         self.local.append(plugin)
+
+    def _add_file(self, path: Path) -> None:
+        if path.name == "__init__.py":
+            path = path.parent
+        files = sorted(path.rglob("*.py")) if path.is_dir() else [path]
+        self._add(import_file(path / "__init__.py" if path.is_dir() else path), LOCAL, path.name)
+        self.file_hashes[path.name] = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+        for name, entries in self.components.items():
+            if len(entries) > 1 and entries[-1].plugin == path.name:
+                log.warning(_clash(name, entries))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process gets its own registry, with the same local plugins. Send it before what needs them."""
@@ -198,7 +207,10 @@ def installed() -> Registry:
 
 
 def register(*plugins: str | PathLike[str] | type[Spec]) -> Registry:
-    """Make components known to this process without installing them: each plugin is a spec class or a .py file."""
+    """Make components known to this process without installing them.
+
+    Each plugin is a spec class, or the path of a .py file or of a package's folder.
+    """
     for plugin in plugins:
         installed().add_local(plugin if isinstance(plugin, type) else Path(plugin).expanduser().resolve())
     return installed()

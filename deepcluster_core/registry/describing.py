@@ -14,15 +14,16 @@ OPTION_HEADER = ("option", "default", "values", "meaning")
 def option_rows(options: type[Options]) -> list[tuple[str, str, str, str]]:
     """Return a row for each option."""
     schemas = options.model_json_schema().get("properties", {})
-    return [
-        (
-            key,
-            "required" if field.is_required() else json.dumps(to_jsonable_python(field.default, serialize_as_any=True)),
-            _values(schemas[key]),
-            " ".join((field.description or "").split()),
-        )
-        for key, field in options.model_fields.items()
-    ]
+    rows = []
+    for key, field in options.model_fields.items():
+        default = "required" if field.is_required() else _as_json(field.default)
+        meaning = " ".join((field.description or "").split())
+        rows.append((key, default, _values(schemas[key]), meaning))
+    return rows
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(to_jsonable_python(value, serialize_as_any=True))
 
 
 def _values(schema: dict[str, Any]) -> str:

@@ -12,10 +12,11 @@ from deepcluster_core.interfaces.spec import Spec
 
 def import_file(path: Path) -> ModuleType:
     """Run a file as a module, under a name that cannot hide another."""
-    name = f"deepcluster_local_{path.stem.replace('.', '_')}"
+    stem = path.parent.name if path.name == "__init__.py" else path.stem
+    name = f"deepcluster_local_{stem.replace('.', '_')}"
     found = importlib.util.spec_from_file_location(name, path)
     if not (path.is_file() and found and found.loader):
-        raise InputError(f"The plugin {path} is not a .py file.")
+        raise InputError(f"The plugin {path} is not a .py file, or a folder with an __init__.py.")
     sys.modules[name] = module = importlib.util.module_from_spec(found)
     try:
         found.loader.exec_module(module)

@@ -21,6 +21,7 @@ from deepcluster_core.interfaces.spec import Need
 from deepcluster_core.interfaces.transform import State, Transform
 from deepcluster_core.recipe.sources import load
 from deepcluster_core.testing.bench import CLUSTERS, Bench, advising, expect
+from deepcluster_core.training.inputs import side_columns_for
 
 ALONE = "A row's result must not depend on the other rows. Learn what is needed in 'fit'."
 
@@ -55,7 +56,7 @@ def check_evaluator(spec: Evaluator, bench: Bench) -> None:
     probabilities = network.probabilities(codes)
     result = Result(probabilities, [f"Cluster {number}" for number in range(CLUSTERS)], np.linspace(0, 1, len(codes)))
     outcome = Outcome(network.model, codes, probabilities, labels, None, bench.x, Preprocessing([]), bench.dataset)
-    outcome = replace(outcome, finished=result)
+    outcome = replace(outcome, finished=result, side=side_columns_for([spec], bench.dataset.side))
     for own in outcome, replace(outcome, labels=None):
         with advising(f"It failed {'with' if own.labels else 'without'} labels. Scores have to be plain data."):
             json.dumps(spec.scores(own), default=lambda array: array.tolist())

@@ -87,7 +87,7 @@ class Training:
         [chooser] = self.recipe.evaluators(Chooser)
         unlabelled = {name: replace(one.outcome, labels=None) for name, one in trained.items()}
         chosen, evidence = chooser.choose(unlabelled, random_stream(self.recipe.seed, "choose"))
-        log.info(f"The candidate '{chosen}' is chosen.")
+        log.info(f"{evidence.table_as_text()}\nThe candidate '{chosen}' is chosen.".lstrip())
         each = {name: _facts(trained[name]) if name in trained else {"error": errors[name]} for name in self.candidates}
         best = trained[chosen]
         facts = best.facts | {"chosen": chosen, "candidates": each}

@@ -59,6 +59,8 @@ class Inputs:
 
     def __init__(self, recipe: Recipe, dataset: Dataset) -> None:
         log.info(f"Data: {dataset.x.shape[0]:,} rows of {' x '.join(map(str, dataset.x.shape[1:]))}")
+        if dataset.side:
+            log.info(f"Side columns, which are not features: {first_few(list(dataset.side), 20)}")
         self.dataset = dataset
         self.labels = _labels(dataset, recipe)
         self.split = self.training = self.known = None

@@ -25,7 +25,9 @@ def outcome_of(network: Network, data: Prepared) -> Outcome:
     """Assign every row with a model as it stands."""
     codes = network.encode(data.x)
     probabilities = network.probabilities(codes)
-    return Outcome(network.model, codes, probabilities, data.labels, data.split, data.x, data.preprocessing)
+    return Outcome(
+        network.model, codes, probabilities, data.labels, data.split, data.x, data.preprocessing, side=data.side
+    )
 
 
 def scores_of(recipe: Recipe, outcome: Outcome) -> dict[str, Any]:

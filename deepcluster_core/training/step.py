@@ -12,6 +12,7 @@ from keras import ops
 
 from deepcluster_core.data.rows import Rows, form_of
 from deepcluster_core.device.backend import backend
+from deepcluster_core.errors import InputError
 from deepcluster_core.interfaces.loss import Columns
 from deepcluster_core.interfaces.model import Batch, Context
 from deepcluster_core.interfaces.spec import Tensor
@@ -127,5 +128,7 @@ class _Step:
 def _whole_columns(stage: Stage, rows: Examples) -> dict[str, Rows]:
     """Return what a stage's batches are cut from, besides the losses' own columns."""
     wanted = [name for update in stage.updates.values() for spec in update.components() for name in spec.side_columns()]
+    if undeclared := sorted(set(wanted) - set(rows.side)):
+        raise InputError(f"'{stage.schedule.name}' has to name the side column '{undeclared[0]}' in 'side_columns'.")
     columns = {"x": rows.x} | {SIDE + name: rows.side[name] for name in wanted}
     return columns if rows.labels is None else columns | {"label": rows.labels}

@@ -50,20 +50,21 @@ class SilhouetteGap(Counter):
         has_a_sharp_peak = gap.max() - gap[-1] > SHARP
         best = int(np.argmax(gap if has_a_sharp_peak else lead - TOLL * counts))
         chosen = int(counts[best])
+        weak = bool(lead[best] < WEAK_BELOW)
         columns = {"clusters": counts, "silhouette": silhouette, "lead": lead, "gap": gap}
-        return chosen, _evidence(columns, chosen, weak=bool(lead[best] < WEAK_BELOW))
+        return chosen, _evidence(columns, chosen, "the peak of the gap" if has_a_sharp_peak else "the lead", weak)
 
 
-def _evidence(columns: dict[str, np.ndarray], chosen: int, weak: bool) -> Section:
+def _evidence(columns: dict[str, np.ndarray], chosen: int, reason: str, weak: bool) -> Section:
     """Print the evidence, and return it for the report."""
     rows = list(zip(*(np.round(column, 3).tolist() for column in columns.values()), strict=True))
     table = [(*columns, "")] + [(*row, "chosen" if row[0] == chosen else "") for row in rows]
-    log.info("\n".join("  ".join(f"{cell:>10}" for cell in row) for row in table))
+    log.info(Section("", table=table).table_as_text())
     if weak:
         verdict = f"The number of clusters is {chosen}, but the evidence is weak: the rows may have no clusters at all."
         log.warning(verdict)
     else:
-        verdict = f"The number of clusters is {chosen}."
+        verdict = f"The number of clusters is {chosen}, by {reason}."
         log.info(verdict)
     evidence = [dict(zip(columns, row, strict=True)) for row in rows]
     metrics = {"count": {"chosen": chosen, "weak": weak, "evidence": evidence}}

@@ -22,5 +22,5 @@ class Identity(Encoder):
 
 
 class _Flatten(PortableLayer):
-    def __call__(self, x: Tensor, training: bool = False) -> Tensor:
+    def call(self, x: Tensor, training: bool = False) -> Tensor:
         return self.ops.reshape(x, (-1, math.prod(x.shape[1:])))

@@ -23,8 +23,8 @@ class Directions(PortableLayer):
     def __init__(self, spec, context):
         super().__init__(context)
         self.spec, self.context = spec, context
-        self.directions = self.add_weight(np.zeros((context.clusters, context.code_size)), trainable=True)
-        self.origin = self.add_weight(np.zeros(context.code_size))
+        self.directions = self.new_weight(np.zeros((context.clusters, context.code_size)), trainable=True)
+        self.origin = self.new_weight(np.zeros(context.code_size))
 
     def fit(self, codes, labels):
         # The initial clusters come from the neighbour graph, as those of the built-in priors do.

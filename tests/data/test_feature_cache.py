@@ -128,3 +128,12 @@ def test_the_longest_unused_go_first_and_other_files_stay(monkeypatch):
 def test_only_the_user_can_read_it():
     computed()
     assert [stat.S_IMODE(path.stat().st_mode) for path in (kept()[0], kept()[0].parent)] == [0o600, 0o700]
+
+
+def test_a_changed_base_class_computes_again(tmp_path, monkeypatch):
+    Path("their_base.py").write_text("from deepcluster_core import Transform\nclass Base(Transform): ...")
+    monkeypatch.syspath_prepend(tmp_path)
+    child = type("Child", (Slow, __import__("their_base").Base), {"__module__": __name__})
+    before = feature_cache.FeatureCache(child(), {}).key
+    Path("their_base.py").write_text("# edited")
+    assert None is not before != feature_cache.FeatureCache(child(), {}).key

@@ -3,10 +3,12 @@
 import shutil
 from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
 
-from deepcluster_core import InputError, load_run
+from deepcluster_core import InputError, load_run, register
+from deepcluster_plugins.centroids import Centroids
 from helpers import CLUSTERING, ROOT, Run, blobs, customers, process, run, table
 
 NO_FRAMEWORK = "sys.modules.update(dict.fromkeys(['keras', 'tensorflow', 'jax']))"
@@ -37,8 +39,26 @@ def test_beside_a_network_a_portable_prior_passes_gradients(tmp_path):
     assert result.metrics["accuracy"] > result.metrics["stages"]["cluster.init"]["accuracy"] + 0.1
 
 
-def test_weights_of_another_shape_are_not_broadcast():
+@pytest.mark.parametrize("key", ["prior/0", "prior/9"], ids=["another shape", "no place"])
+def test_saved_weights_that_do_not_fit_are_refused(key):
     shutil.copytree(SAVED / "table", "run")
-    np.savez("run/model/weights.npz", **dict(np.load("run/model/weights.npz")) | {"prior/0": np.zeros(1)})
+    np.savez("run/model/weights.npz", **dict(np.load("run/model/weights.npz")) | {key: np.zeros(1)})
     with pytest.raises(InputError, match="damaged"):
         load_run("run")
+
+
+@pytest.mark.usefixtures("own_registry")
+def test_a_keras_layer_around_a_portable_one_keeps_its_weights(tmp_path):
+    class Wrapped(Centroids):
+        name = "wrapped"
+
+        def build(self, context):
+            layer = keras.Layer()
+            layer.inner = super().build(context)
+            layer.fit, layer.probabilities = layer.inner.fit, layer.inner.probabilities
+            return layer
+
+    register(Wrapped)
+    x, y = blobs()
+    result = run(tmp_path, CLUSTERING, x, y, "model={encoder: identity, prior: wrapped}", "stages={s: {init: [prior]}}")
+    assert len(result.weights()) == 4 and load_run(result.folder).predict(x).astype(str).tolist() == result.clusters

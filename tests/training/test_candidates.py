@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.datasets import make_blobs
 
 from deepcluster_core import DeepClusterer, InputError, RunError, load_run
@@ -34,6 +35,7 @@ def test_the_best_is_saved_as_the_model_that_it_would_be_alone(tmp_path):
     assert result.weights() == run(tmp_path, RECIPE, X, Y, *ALONE).weights()
     assert "The candidates" in Path("run/report.html").read_text()
     assert cli("predict", "run", "data.npz").exit_code == 0 and table("predictions.csv") == result.assignments
+    assert clone(load_run("run")).fit(X).n_clusters_ == 4
     assert cli("run", "run/recipe.yaml", "--out=again").exit_code == 0
     assert Run(Path("again")).metrics["modularity"] == result.metrics["modularity"]
 
@@ -93,12 +95,14 @@ def test_a_finished_candidate_is_not_trained_again(tmp_path, monkeypatch):
             r"recipe.yaml:8 candidates.four: .*Did you mean 'start'",
         ),
         (RECIPE.replace("{clusters: 2}", "{}"), [], "candidates.two: .*needs a number of clusters"),
-        (RECIPE.replace("{clusters: 2}", "{seed: 2}"), [], "may only change"),
+        (RECIPE.replace("{clusters: 2}", "{seed: 2}"), [], "cannot change this. Choose from: assign, clusters"),
         (RECIPE.replace("{clusters: 2}", "{clusters: 999}"), [], "candidates.two: 999 clusters"),
         (RECIPE, ["clusters=5"], "The candidate 'two' sets clusters, so --set cannot"),
         (CLASSIFIER, ["candidates={a: {}}"], "without labels"),
+        (RECIPE, ["candidates=[{clusters: 2}]"], "give each a name"),
+        (RECIPE.replace("{clusters: 2}", "{clusters: 2, model: {prior: gmm}}"), [], "write 'model.NAME'"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_wrong_candidate_is_refused_before_any_training(tmp_path, text, settings, expected):
     with pytest.raises(InputError, match=expected):

@@ -98,7 +98,8 @@ def _circumstances(trained: Trained, registry: Registry) -> dict[str, Any]:
     versions = {name: found.version for name in packages for found in distributions(name=name)}
     return {
         "rows": dataset.x.shape[0],
-        "columns": trained.predictor.preprocessing.describe(),
+        "columns": trained.predictor.preprocessing.describe()
+        | dict.fromkeys(dataset.side, "side column: not a feature"),
         "skipped": list(dataset.skipped),
         "data_hash": dataset.fingerprint,
         "plugin_hashes": dict(registry.file_hashes),

@@ -23,4 +23,6 @@ def require_columns(table: pd.DataFrame, names: list[str]) -> None:
     """Refuse new rows that lack one of a run's columns."""
     if absent := [name for name in names if name not in table]:
         listed = ", ".join(f"'{name}'" for name in absent[:10])
-        raise InputError(f"These rows lack the run's column(s) {listed}. {suggest(absent[0], table.columns[:50])}")
+        spare = [name for name in table.columns[:200] if name not in names]
+        hint = suggest(absent[0], spare) if spare else ""
+        raise InputError(f"These rows lack the run's column(s) {listed}. {hint}".rstrip())

@@ -25,10 +25,10 @@ class PointsLayer(PortableLayer):
             raise InputError(f"'{spec.name}' takes codes of up to {MAX_SIZE:,} values. Add 'pca' to 'preprocess'.")
         self.spec, self.rng = spec, context.rng
         places = max(1, MAX_POINTS // clusters) if spec.shapes else 1
-        self.shift = self.add_weight(np.zeros(size))
-        self.whitening = self.add_weight(np.zeros((size, size)))
-        self.points = self.add_weight(np.zeros((clusters, places, size)))
-        self.log_weights = self.add_weight(np.zeros((clusters, places)))
+        self.shift = self.new_weight(np.zeros(size))
+        self.whitening = self.new_weight(np.zeros((size, size)))
+        self.points = self.new_weight(np.zeros((clusters, places, size)))
+        self.log_weights = self.new_weight(np.zeros((clusters, places)))
 
     def fit(self, codes: np.ndarray, labels: np.ndarray | None = None) -> None:
         """Choose a model on a sample of the codes."""
@@ -43,7 +43,10 @@ class PointsLayer(PortableLayer):
         for cluster, (means, weights) in enumerate(clusters):
             points[cluster, : len(means)] = means @ whitening
             log_weights[cluster, : len(means)] = np.log(weights)
-        self.set_weights([shift, whitening / scale, points, log_weights])
+        self.shift.assign(shift)
+        self.whitening.assign(whitening / scale)
+        self.points.assign(points)
+        self.log_weights.assign(log_weights)
 
     def probabilities(self, z: Tensor) -> Tensor:
         """Return each cluster's posterior probability."""

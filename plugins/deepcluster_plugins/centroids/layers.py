@@ -24,11 +24,11 @@ class CentroidLayer(PortableLayer):
         self.whitened = spec.metric == "whitened"
         if self.whitened and size > MAX_WHITENED:
             raise InputError(f"'{spec.name}' whitens codes of up to {MAX_WHITENED:,} values. Use 'metric: euclidean'.")
-        self.means = self.add_weight(np.zeros((context.clusters, size)), trainable=True)
-        self.shift = self.add_weight(np.zeros(size))
-        self.variance = self.add_weight(1)
+        self.means = self.new_weight(np.zeros((context.clusters, size)), trainable=True)
+        self.shift = self.new_weight(np.zeros(size))
+        self.variance = self.new_weight(1)
         if self.whitened:
-            self.whitening = self.add_weight(np.eye(size))
+            self.whitening = self.new_weight(np.eye(size))
 
     def fit(self, codes: np.ndarray, labels: np.ndarray | None = None) -> None:
         """Put the centroids at the means of a partition."""

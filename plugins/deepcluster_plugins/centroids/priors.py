@@ -16,10 +16,6 @@ class _Points(StartedPrior):
     metric: Literal["whitened", "euclidean"] = "whitened"
     """'whitened' is a linear map, fixed in 'init', that makes the starting clusters round and of radius 1."""
 
-    def needs_keras(self) -> bool:
-        """Its layer is portable."""
-        return False
-
 
 class Centroids(_Points):
     """A centroid per cluster. A row belongs to the nearest, with the confidence of equal, round Gaussians.
@@ -31,6 +27,10 @@ class Centroids(_Points):
 
     softness: float = Field(default=1.0, gt=0)
     """A factor on the Gaussians' variance. Softer assignments let a loss on them reach more rows."""
+
+    def needs_keras(self) -> bool:
+        """Its layer is portable."""
+        return False
 
     def build(self, context: Context) -> Any:
         """Create the centroids."""
@@ -44,6 +44,10 @@ class StudentT(_Points):
 
     freedom: float = Field(default=1.0, gt=0)
     """The degrees of freedom. More gives lighter tails."""
+
+    def needs_keras(self) -> bool:
+        """Its layer is portable."""
+        return False
 
     def build(self, context: Context) -> Any:
         """Create the centroids."""

@@ -24,7 +24,7 @@ FITTED_TEXTS = 50_000
 
 def plans(state: State) -> list[Plan]:
     """Return the saved plans."""
-    return [Plan(**plan) for plan in json.loads(state["plans"].tobytes())]
+    return [Plan.read(plan) for plan in json.loads(state["plans"].tobytes())]
 
 
 def fit(spec: TableColumns, x: Rows) -> State:

@@ -17,3 +17,10 @@ class Plan:
     usual: dict[str, Any] = field(default_factory=dict)
     """What the training cells were like, to notice when new ones are not."""
     learned: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, saved: dict[str, Any]) -> "Plan":
+        """Return a plan that a run has saved."""
+        return cls(
+            saved["name"], saved["treatment"], saved["description"], saved["weight"], saved["usual"], saved["learned"]
+        )

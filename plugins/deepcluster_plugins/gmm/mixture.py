@@ -34,13 +34,13 @@ class Mixture(PortableLayer):
                 f"{MAX_COVARIANCE_VALUES:,} for clusters x size x size. Use a smaller code."
             )
         self.count, self.size = count, size
-        self.logits = self.add_weight(np.zeros(count), trainable=True)
-        self.means = self.add_weight(np.zeros((count, size)), trainable=True)
+        self.logits = self.new_weight(np.zeros(count), trainable=True)
+        self.means = self.new_weight(np.zeros((count, size)), trainable=True)
         # Cholesky factors, with the logarithm of the diagonal.
         matrices = 1 if spec.covariance == "tied" else count
-        self.factors = self.add_weight(np.zeros((matrices, size, size)), trainable=True)
-        self.shift = self.add_weight(np.zeros(size))
-        self.scale = self.add_weight(1)
+        self.factors = self.new_weight(np.zeros((matrices, size, size)), trainable=True)
+        self.shift = self.new_weight(np.zeros(size))
+        self.scale = self.new_weight(1)
 
     def fit(self, codes: np.ndarray, labels: np.ndarray | None = None) -> None:
         """Start from a partition of the codes, then take the requested EM steps."""

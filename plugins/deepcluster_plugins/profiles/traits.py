@@ -60,7 +60,7 @@ def _table(dataset: Dataset, shown: np.ndarray) -> pd.DataFrame:
         names = np.asarray(dataset.feature_names)[varied] if is_named else varied
         table = pd.DataFrame(flat[:, varied], columns=names.astype(str))
         table = table.loc[:, ~table.columns.duplicated()]
-    side = {name: column[shown] for name, column in dataset.side.items() if column.ndim == 1 and name not in table}
+    side = {f"{name} (not a feature)": column[shown] for name, column in dataset.side.items() if column.ndim == 1}
     return pd.concat([table.reset_index(drop=True), pd.DataFrame(side, index=range(len(table)))], axis=1)
 
 

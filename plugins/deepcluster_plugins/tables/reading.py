@@ -47,20 +47,21 @@ def read(source: Table, expected: Layout | None) -> Dataset:
     if source.side and not header and not expected:
         raise InputError(f"data.side takes the names of columns, and {path} has no header row.")
     for role, name in names.items():
-        if name in source.side:
+        if name in source.side and not expected:
             raise InputError(f"'{name}' is the {role} column, so it cannot be a side column too.")
     table = table.drop(columns=list(names.values()))
     if not set(table.columns) - set(source.side):
         raise InputError(f"{path} has no column besides the labels and ids. If it should, set data.separator.")
+    told = {"decimal": source.decimal, "day_first": source.day_first}
+    side = {} if expected else side_columns(table, source.side, told, separator)
+    table = table.drop(columns=list(side))
     if expected and expected.columns:
         table = _as_in_training(table, expected.columns, had_header=known.get("header", True))
 
-    told = {"decimal": source.decimal, "day_first": source.day_first}
     table, conventions = respell(table, told, known, separator)
     conventions["header"] = header
     conventions |= {role: [roles[role], names[role]] for role in names}
-    side = {} if expected else side_columns(table, source.side)
-    return Dataset(table.drop(columns=list(side)), labels, ids, conventions=conventions, side=side)
+    return Dataset(table, labels, ids, conventions=conventions, side=side)
 
 
 def _as_in_training(table: pd.DataFrame, names: Sequence[str], had_header: bool) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deepcluster_core import InputError, Layout, as_text, suggest
-from deepcluster_core.toolkit.tables import numbers, texts
+from deepcluster_core.toolkit.tables import numbers, respell, texts
 
 NO_LABEL = {"", "?", "NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A"}
 
@@ -34,15 +34,20 @@ def roles_for_run(table: pd.DataFrame, header: bool, roles: dict[str, Any], expe
     return roles_of(table, header, present) if extra else {}
 
 
-def side_columns(table: pd.DataFrame, names: list[str]) -> dict[str, np.ndarray]:
-    """Return these columns: as numbers where they hold nothing else, and otherwise as text."""
-    side = {}
+def side_columns(table: pd.DataFrame, names: list[str], told: dict[str, Any], separator: str) -> dict[str, np.ndarray]:
+    """Return these columns: as numbers where they hold nothing else, and otherwise as text.
+
+    They are read apart from the features, so that their spelling decides nothing about those.
+    """
     for name in names:
         if name not in table:
             raise InputError(f"data.side: the table has no column '{name}'. {suggest(name, table.columns[:200])}")
-        values, cells = numbers(table[name]), texts(table[name])
-        holds_numbers = np.array_equal(np.isnan(values), cells == "")
-        side[name] = values if holds_numbers else cells
+    spelt, _ = respell(table[list(dict.fromkeys(names))], told, {}, separator)
+    side = {}
+    for name in names:
+        values = numbers(spelt[name])
+        holds_numbers = np.array_equal(np.isnan(values), texts(spelt[name]) == "")
+        side[name] = values if holds_numbers else as_labels(spelt[name])
     return side
 
 
