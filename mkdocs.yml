@@ -11,6 +11,8 @@ nav:
       - tutorials/photos.md
       - tutorials/classify_photos.md
       - tutorials/text.md
+      - tutorials/series.md
+      - tutorials/counts.md
       - tutorials/method.md
       - tutorials/plugin.md
   - Manual:

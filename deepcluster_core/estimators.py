@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +16,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from deepcluster_core.data.dataset import Dataset
-from deepcluster_core.data.rows import Rows, as_rows, form_of, sample
+from deepcluster_core.data.features import by_feature_names
+from deepcluster_core.data.rows import Rows, as_rows, dense, form_of, sample
+from deepcluster_core.data.series import regular_series
 from deepcluster_core.errors import InputError, suggest
 from deepcluster_core.interfaces.result import Result
 from deepcluster_core.model.predictor import Predictor
@@ -57,24 +59,24 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     _last_fit: _LastFit | None
     random_state: int | np.random.RandomState | None
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Return the rows' codes."""
+    def transform(self, X: Any, side: Mapping[str, Any] | None = None) -> np.ndarray:
+        """Return the rows' embeddings."""
         rows = self._rows(X)
-        return self.predictor_.transform(rows)
+        return self.predictor_.transform(rows, side or {})
 
-    def result(self, X: Any) -> Result:
+    def result(self, X: Any, side: Mapping[str, Any] | None = None) -> Result:
         """Return each row's cluster, confidence, outlier score and name."""
         rows = self._rows(X)
-        return self.predictor_.result(rows)
+        return self.predictor_.result(rows, side or {})
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probabilities over the clusters, or over `classes_`."""
         return self.result(X).probabilities
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, side: Mapping[str, Any] | None = None) -> np.ndarray:
         """Return each row's cluster or class."""
         rows = self._rows(X)
-        return self.predictor_.predict(rows)
+        return self.predictor_.predict(rows, side or {})
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a run folder. An estimator that was loaded or unpickled has no training rows, and writes the model."""
@@ -124,6 +126,13 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """Tables and texts go on as they are. Anything else gets scikit-learn's checks and messages."""
         if not fitting:
             check_is_fitted(self)
+        kind = getattr(self, "kind", None) if fitting else self.predictor_.layout.kind
+        if kind == "series":
+            series = dense(X) if form_of(X) != "array" else X
+            return regular_series(series, None if fitting else self.predictor_.layout.shape)
+        names = None if fitting else self.predictor_.layout.feature_names
+        if names and form_of(X) == "table":  # such as genes, in any order
+            return by_feature_names(dense(X), list(X.columns), names)
         if _is_a_list_of_texts(X):
             names = None if fitting else self.predictor_.layout.columns
             name = names[0] if names and len(names) == 1 else "text"
@@ -156,23 +165,26 @@ class DeepClusterer(ClusterMixin, _Deep):
     `n_clusters` is a number or "auto"; by default it is the recipe's. `recipe` is a name, a path, or a mapping that
     may hold components; by default it is the one for the kind of data. `settings` maps dotted keys to values, as
     `--set` does. `n_jobs` is the number of repeats at a time. `random_state` replaces the recipe's seed.
+    `kind` says what the rows are, as `--kind` does.
     """
 
     def __init__(
         self,
         n_clusters: int | str | None = None,
         *,
+        kind: str | None = None,
         recipe: RecipeLike | None = None,
         settings: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
-        self.n_clusters, self.recipe, self.settings = n_clusters, recipe, settings
+        self.n_clusters, self.kind = n_clusters, kind
+        self.recipe, self.settings = recipe, settings
         self.n_jobs, self.random_state = n_jobs, random_state
 
     def fit(self, X: Any, y: Any = None, side: Side = ()) -> Self:
         """Train, and set `labels_`. `y` is ignored. `side` names or gives columns that are not features."""
-        dataset = _dataset(self._rows(X, fitting=True), side)
+        dataset = replace(_dataset(self._rows(X, fitting=True), side), kind=self.kind)
         reference = self.recipe or default_recipe(kind_of(dataset), installed())
         count = int(self.n_clusters) if isinstance(self.n_clusters, np.integer) else self.n_clusters
         if count is None:
@@ -197,7 +209,7 @@ class DeepClusterer(ClusterMixin, _Deep):
 class DeepClassifier(ClassifierMixin, _Deep):
     """Classify rows by a recipe that has a `split`. No rows are set aside for a test, and -1 is a class like any other.
 
-    The parameters are those of `DeepClusterer`.
+    The parameters are those of `DeepClusterer`, without `n_clusters` and `kind`.
     """
 
     def __init__(
@@ -232,7 +244,10 @@ def load_run(folder: str | PathLike[str]) -> DeepClusterer | DeepClassifier:
     if predictor.classes:
         return DeepClassifier(recipe=reference)._adopt(predictor)
     has_candidates = reference is not None and _has_candidates(recipe)  # which may set the number themselves
-    clusterer = DeepClusterer(None if has_candidates else predictor.clusters, recipe=reference)._adopt(predictor)
+    clusterer = DeepClusterer(
+        None if has_candidates else predictor.clusters, kind=predictor.layout.kind, recipe=reference
+    )
+    clusterer._adopt(predictor)
     assignments = Path(folder, "assignments.csv")
     if assignments.exists():
         clusterer.labels_ = pd.read_csv(assignments, usecols=["cluster"])["cluster"].to_numpy()

@@ -1,4 +1,4 @@
-# A deep belief network that classifies photographs by their DINOv2 features. It needs the extra `backbones`.
+# A deep belief network that classifies photographs by their DINOv2 features.
 #   dcluster run dbn_photos --data FOLDER
 # It is the job of the DBN paper, with its split. Its RBMs read what a pretrained network sees, and not pixels as in
 # dbn_images.yaml; the rest is default_classifier.yaml.

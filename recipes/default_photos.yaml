@@ -1,11 +1,11 @@
-# The default for photographs: the features of DINOv2. It needs the extra `backbones`.
+# The default for photographs: the features of DINOv2, and clusters along their neighbour graph.
 #   dcluster fit photos/ -k 5
 version: 1
 data: {use: images, size: 224}
 clusters: auto
-preprocess: [dinov2]
+preprocess: [dinov2, {use: pca, components: 128}, unit_length]
 model:
   encoder: identity
-  prior: adaptive
+  prior: centroids
 stages:
   cluster: {init: [prior]}

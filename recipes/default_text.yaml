@@ -1,10 +1,20 @@
-# The default for text: TF-IDF, which needs no download.
-#   dcluster fit articles.csv -k 5
+# The default for text, in any language: its meaning and its words, refined along the neighbour graph.
+#   dcluster fit reviews.csv -k 5
 version: 1
 clusters: auto
-preprocess: [{use: columns, only_text: true, text_size: 100}]
+preprocess: [text_features, {use: pca, components: 256}, unit_length, common_scale]
+distinct: true
 model:
-  encoder: identity
-  prior: {use: adaptive, shapes: 0}
+  encoder: {use: mlp, hidden: [256], latent: 128, unit_codes: true}
+  prior: {use: adaptive, shapes: 0, tries: 10}
 stages:
+  pretrain:
+    use: contrastive
+    graph: {use: nearest, count: 4, components: 256}
+    hops: 3
+    temperature: 0.5
+    epochs: 10
+    min_steps: 800
+    learning_rate: 3e-3
+    augment: [{use: mask, rate: 0.05}]
   cluster: {init: [prior]}

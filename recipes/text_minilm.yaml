@@ -1,4 +1,4 @@
-# Text by its meaning and not its words: the embeddings of MiniLM. It needs the extra `backbones`.
+# Text by its meaning and not its words: the embeddings of MiniLM.
 #   dcluster run text_minilm --data reviews.csv -k 5
 version: 1
 clusters: auto

@@ -40,3 +40,15 @@ def own_registry():
     """What the test registers is forgotten after it."""
     yield
     installed.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def backbones():
+    """The English sentence model's folder. It and DINOv2 are fetched once, and without them the test is skipped."""
+    from deepcluster_plugins.backbones import hub, transforms
+
+    try:
+        hub.locate(hub.DINO, transforms.PHOTO_FILES)
+        return hub.download(hub.ENGLISH, hub.REVISIONS[hub.ENGLISH], transforms.TEXT_FILES)
+    except hub.Unreachable:
+        pytest.skip("needs models from the Hugging Face hub")

@@ -8,7 +8,6 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +28,7 @@ ROOT = Path(__file__).parents[1]
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
 DEVICE = load_keras()  # before any test imports Keras, so that they run on the backend that dcluster would choose
 on_a_cpu = pytest.mark.skipif(DEVICE != "CPU", reason="only a CPU promises identical arithmetic")
-needs_backbones = pytest.mark.skipif(not find_spec("keras_hub"), reason="needs the extra `backbones`, and the hub")
+needs_backbones = pytest.mark.usefixtures("backbones")
 
 CLUSTERING = """\
 version: 1
@@ -102,6 +101,22 @@ def customers(rows=90):
             "group": np.array(["low", "middle", "high"])[group],
         }
     )
+
+
+def cells(rows=150, genes=60, seed=0):
+    """Counts of three types of cell, at depths that differ far more than the types do. Type t has genes 5t to 5t+4."""
+    rng, types = np.random.default_rng(seed), np.arange(rows) % 3
+    rates = np.where(np.arange(genes) // 5 == types[:, None], 6.0, 1.0)
+    return rng.poisson(rates * rng.uniform(1, 20, (rows, 1))).astype(np.float32), types
+
+
+def save_10x_folder(folder, x):
+    from scipy import io, sparse
+
+    Path(folder).mkdir()
+    io.mmwrite(Path(folder, "matrix.mtx"), sparse.coo_array(x.T.astype(int)))
+    Path(folder, "features.tsv").write_text("".join(f"ID{n}\tG{n}\tGene Expression\n" for n in range(x.shape[1])))
+    Path(folder, "barcodes.tsv").write_text("".join(f"cell{n}\n" for n in range(len(x))))
 
 
 def fit(*arguments):

@@ -1,7 +1,6 @@
 """Every built-in passes the checks for plugin authors, and the checks catch what they are for."""
 
 import sys
-from importlib.util import find_spec
 
 import keras
 import numpy as np
@@ -15,7 +14,7 @@ from deepcluster_core.device.startup import choose_backend
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.testing import check_components
 from deepcluster_plugins.mlp import Mlp
-from helpers import customers, shared
+from helpers import cells, customers, save_10x_folder, shared
 
 HERE = {"backends": [choose_backend()]}  # .ci/run repeats this file on the other backend
 BUILT_IN = {
@@ -25,12 +24,11 @@ BUILT_IN = {
 }
 
 
-@pytest.mark.parametrize(
-    "name", BUILT_IN, ids=lambda name: f"backbone {name}" if "backbones" in BUILT_IN[name].__module__ else name
-)
-def test_a_built_in_conforms(tmp_path, name):
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_conforms(tmp_path, name, request):
     spec, x = BUILT_IN[name], None
-    paths = {"array": "x.npy", "table": "x.csv", "images": "x.png", "texts": "."}
+    paths = {"array": "x.npy", "table": "x.csv", "images": "x.png", "texts": ".", "series": "x.npy", "counts": "10x"}
+    save_10x_folder("10x", cells(20)[0])
     np.save("x.npy", np.eye(3))
     customers().to_csv("x.csv")
     Image.new("L", (4, 4)).save("x.png")
@@ -38,11 +36,12 @@ def test_a_built_in_conforms(tmp_path, name):
     if name in {"mnist", "fashion_mnist"}:
         shared(name)
     if "backbones" in spec.__module__:
-        if not find_spec("keras_hub"):
-            pytest.skip("needs the extra `backbones`")
+        request.getfixturevalue("backbones")
         x = np.random.default_rng(0).random((3, 20, 20))
-    if name == "sentence_embedding":
+    if name in {"sentence_embedding", "text_features"}:
         spec, x = spec(columns=["text"]), pd.DataFrame({"text": ["one", "two words", "and some more"]})
+    if name == "log_counts":
+        x = cells(40)[0]
     parts = {"encoder": Mlp(hidden=[8])} if name not in {"conv_mirror", "variational_bound"} else {}
     if name == "rbm_stack":
         spec = spec(unbounded_rate=0.01)

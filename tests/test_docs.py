@@ -9,7 +9,6 @@ import runpy
 import shlex
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -27,6 +26,8 @@ PAGES = {
     "docs/tutorials/text.md": ["bbc_news/corpus.tsv"],
     "docs/tutorials/photos.md": ["flowers4"],
     "docs/tutorials/classify_photos.md": ["flowers4"],
+    "docs/tutorials/series.md": ["suite/series/GunPoint_TRAIN.tsv"],
+    "docs/tutorials/counts.md": ["suite/cells/kang_pbmc.h5ad"],
     "docs/tutorials/method.md": [],
     "docs/tutorials/plugin.md": [],
 }
@@ -45,8 +46,6 @@ def test_every_tutorial_is_run():
 def provide(name):
     if name != "flowers4":
         return Path(Path(name).name).symlink_to(shared(name))
-    if not find_spec("keras_hub"):
-        pytest.skip("needs the extra `backbones`")
     for photo in sorted(shared(name).glob("*/*"))[::25]:
         Path("flowers", photo.parent.name).mkdir(parents=True, exist_ok=True)
         Path("flowers", photo.parent.name, photo.name).symlink_to(photo)
@@ -54,8 +53,10 @@ def provide(name):
 
 
 @pytest.mark.usefixtures("own_registry")
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.replace("photos", "backbone"))
-def test_the_examples_run(page):
+@pytest.mark.parametrize("page", PAGES)
+def test_the_examples_run(page, request):
+    if "photos" in page:
+        request.getfixturevalue("backbones")
     for name in PAGES[page]:
         provide(name)
     names, blocks = {}, BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))

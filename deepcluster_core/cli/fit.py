@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from deepcluster_core.cli import options
 from deepcluster_core.cli.run import run
@@ -20,11 +20,20 @@ def fit(
     ],
     changes: options.Changes,
     place: options.Place,
+    kind: Annotated[
+        str | None,
+        Option(
+            "--kind",
+            metavar="KIND",
+            help="What the data is: table, text, images, photos, series, counts or embeddings. Default: a guess.",
+        ),
+    ] = None,
 ) -> None:
     """Cluster your data with the default recipe for its kind."""
-    source = source_for(data, changes.overrides(), installed())
-    if isinstance(source, FileSource):  # the recipe may name another that accepts the path too
-        changes = replace(changes, set=[f"data.use={source.name}", *(changes.set or ())])
     with noted_warnings():
-        kind = source.kind_of_data() or kind_of(source.load())
+        if kind is None:
+            source = source_for(data, changes.overrides(), installed())
+            kind = source.kind_of_data() or kind_of(source.load())
+            if isinstance(source, FileSource):  # the recipe may name another that accepts the path too
+                changes = replace(changes, set=[f"data.use={source.name}", *(changes.set or ())])
         run(default_recipe(kind, installed()), changes, place, data)

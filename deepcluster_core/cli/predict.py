@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from deepcluster_core.cli import options
 from deepcluster_core.cli.console import output
+from deepcluster_core.cli.progress import watching
 from deepcluster_core.runs.predict import predict_file
 
 
@@ -19,5 +20,6 @@ def predict(
     out: Annotated[Path, Option(metavar="FILE", help="The CSV file to create.")] = Path("predictions.csv"),
 ) -> None:
     """Assign new rows with a saved run."""
-    rows = predict_file(run, data, out, roles.overrides())
+    with watching(live=True):
+        rows = predict_file(run, data, out, roles.overrides())
     output.print(f"Wrote {rows:,} row(s) to {out}", soft_wrap=True)

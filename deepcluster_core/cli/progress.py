@@ -9,6 +9,7 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn
 from rich.table import Column
 
 from deepcluster_core.cli.console import messages
+from deepcluster_core.data.progress import row_bar
 from deepcluster_core.training.progress import Position
 
 LINES_PER_STAGE = 20
@@ -24,14 +25,19 @@ def watching(live: bool) -> Iterator[Callable[[Position], None]]:
     details = TextColumn("{task.fields[details]}", markup=False, table_column=Column(overflow="fold"))
     with Progress(TextColumn("{task.description}", markup=False), BarColumn(15), details, console=messages) as bars:
 
-        def show(position: Position) -> None:
-            if position.stage not in tasks:
-                tasks[position.stage] = bars.add_task(position.stage, total=position.steps, details="")
-            bars.update(
-                tasks[position.stage], completed=position.step, details=_details(position, "\N{NO-BREAK SPACE}")
-            )
+        def draw(name: str, done: int, total: int, text: str) -> None:
+            if name not in tasks:
+                tasks[name] = bars.add_task(name, details="")
+            bars.update(tasks[name], completed=done, total=total, details=text)
 
-        yield show
+        def show(position: Position) -> None:
+            draw(position.stage, position.step, position.steps, _details(position, "\N{NO-BREAK SPACE}"))
+
+        token = row_bar.set(lambda name, done, rows: draw(name, done, rows, f"{done:,} of {rows:,} rows"))
+        try:
+            yield show
+        finally:
+            row_bar.reset(token)
 
 
 def _print_line(position: Position) -> None:

@@ -24,6 +24,8 @@ class Layout:
     """Those of the training data set."""
     feature_names: Sequence[str] | None = None
     """Those of the training data set. A source can put new rows' columns in this order."""
+    kind: str | None = None
+    """That of the training data set, if it stated one."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Dataset:
         """What new rows have to look like."""
         columns = list(self.x.columns) if form_of(self.x) == "table" else None
         feature_names = None if self.feature_names is None else [str(name) for name in self.feature_names]
-        return Layout(self.x.shape[1:], columns, self.conventions, feature_names)
+        return Layout(self.x.shape[1:], columns, self.conventions, feature_names, self.kind)
 
     def _check_shape(self) -> None:
         x, form = self.x, form_of(self.x)
@@ -102,7 +104,10 @@ class Dataset:
         if form_of(self.x) == "sparse" and (np.abs(self.x.data) <= largest).all():
             return
         for rows in chunks(self.x):
-            finite = np.abs(dense(self.x[rows])) <= largest
+            values = dense(self.x[rows])
+            finite = np.abs(values) <= largest
+            if self.kind == "series":  # which may have gaps
+                finite |= np.isnan(values)
             if not finite.all():
                 row, *column = np.argwhere(~finite)[0].tolist()
                 raise InputError(

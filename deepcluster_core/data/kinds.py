@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from deepcluster_core.data.images import SMALLEST_SIDE, as_image, is_image
+from deepcluster_core.data.images import SMALLEST_SIDE, as_image, has_a_plain_ground, is_image
 from deepcluster_core.data.rows import Rows, dense, form_of, sample
 
 LARGEST_SMALL_IMAGE = 64
@@ -14,13 +14,16 @@ WIDE = 32
 ALIKE = 3  # the most that the middle half of the columns' ranges may differ, as a factor
 WIDEST_TABLE = 2_000
 SAMPLED_ROWS = 1_000
+SAMPLED_IMAGES = 200
+SMALLEST_PHOTOGRAPH = 24  # pixels a side
 
 
 def kind_of_rows(x: Rows) -> str:
     """Guess an array's kind: "images", "photos", "embeddings" (many columns in one unit) or "table"."""
     shape = x.shape[1:]
     if x.ndim > 2:
-        return _kind_of_shape(shape)
+        kind = _kind_of_shape(shape)
+        return "photos" if kind == "images" and _small_photographs(x) else kind
     is_very_wide = shape[0] > WIDEST_TABLE
     if is_very_wide and form_of(x) == "sparse":
         return "embeddings"
@@ -48,6 +51,16 @@ def _kind_of_shape(shape: tuple[int, ...]) -> str:
     if min(height, width) < SMALLEST_SIDE:
         return "embeddings"
     return "images" if max(height, width) <= LARGEST_SMALL_IMAGE else "photos"
+
+
+def _small_photographs(x: np.ndarray) -> bool:
+    """Photographs are in colour, and fill their frames. Handwriting and icons lie on a plain ground."""
+    height, width, channels = as_image(x.shape[1:])
+    if channels != 3 or min(height, width) < SMALLEST_PHOTOGRAPH or x.min() < 0 or x.max() > 255:
+        return False
+    images = sample(x, SAMPLED_IMAGES, np.random.default_rng(0)).reshape(-1, height, width, 3).astype(np.float32)
+    is_in_colour = np.ptp(images, axis=3).mean() > 0.02 * np.ptp(images)
+    return bool(is_in_colour) and not has_a_plain_ground(images)
 
 
 def _flattened_images(rows: np.ndarray) -> bool:

@@ -1,16 +1,18 @@
 """Fitted transforms, from raw rows to the float32 rows that an encoder reads."""
 
+import functools
 import itertools
 import logging
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from deepcluster_core.data.feature_cache import FeatureCache
 from deepcluster_core.data.labels import UNLABELLED
+from deepcluster_core.data.progress import row_progress
 from deepcluster_core.data.rows import Rows, check_size, chunks, dense, form_of
 from deepcluster_core.data.spilling import collected, selected
 
@@ -19,8 +21,11 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("deepcluster")
 
-SECONDS_PER_LINE = 15
 MOST_ANNOUNCED = 100
+COSTLY_ROWS = 1_024  # in a chunk, so that progress shows and an interruption loses little
+
+Side = Mapping[str, Rows]
+NO_SIDE: Side = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -30,11 +35,19 @@ class Preprocessing:
     steps: Sequence[tuple["Transform", "State"]]
     """Pairs of a transform and its state."""
 
-    def apply(self, x: Rows) -> np.ndarray:
+    def apply(self, x: Rows, side: Side = NO_SIDE) -> np.ndarray:
         """Return the rows that the encoder reads."""
         for transform, state in self.steps:
-            x = _applied(transform, state, x)
+            x = _applied(transform, state, x, side)
         return _as_float32(x)
+
+    def side_column(self, name: str, x: Rows, side: Side) -> Rows:
+        """Return a side column that one of the transforms makes of these raw rows."""
+        for transform, state in self.steps:
+            if name in transform.makes_side:
+                return transform.side_column(name, _readable(transform, x), state)
+            x = _applied(transform, state, x, side)
+        raise KeyError(name)
 
     def restore(self, x: np.ndarray) -> np.ndarray:
         """Map preprocessed rows back to the data's own shape and units, as far as the transforms can."""
@@ -60,6 +73,7 @@ class Preprocessor:
     """Keep costly transforms' results on disk, for later runs."""
     share_steps: bool = False
     """Keep every step's result, for later lists that begin alike."""
+    side: Side = field(default_factory=dict)
     _shared: dict[str, tuple["State", Rows]] = field(default_factory=dict)
 
     def fit(self, transforms: Sequence["Transform"]) -> tuple[Preprocessing, np.ndarray]:
@@ -75,21 +89,22 @@ class Preprocessor:
 
     def _step(self, transform: "Transform", x: Rows) -> tuple["State", Rows]:
         rows = _readable(transform, selected(x, self.training))
+        labels, side = None, {name: selected(column, self.training) for name, column in self.side.items()}
         if transform.supervised and self.labels is not None:
             known = self.labels != UNLABELLED
-            state = transform.fit(selected(rows, known), self.labels[known])
-        else:
-            state = transform.fit(rows, None)
+            rows, labels = selected(rows, known), self.labels[known]
+            side = {name: selected(column, known) for name, column in side.items()}
+        state = transform.fit(rows, labels, **_side_argument(transform, side))
         _announce(transform.describe(state))
-        if not (self.use_cache and transform.costly):
-            return state, _applied(transform, state, x)
+        if not (self.use_cache and transform.costly) or transform.reads_side:
+            return state, _applied(transform, state, x, self.side)
         with FeatureCache(transform, state) as cache:
-            return state, _applied(transform, state, x, cache)
+            return state, _applied(transform, state, x, self.side, cache)
 
 
-def _applied(transform: "Transform", state: "State", x: Rows, cache: FeatureCache | None = None) -> Rows:
+def _applied(transform: "Transform", state: "State", x: Rows, side: Side, cache: FeatureCache | None = None) -> Rows:
     """Return all the rows after a transform. They stay sparse if it leaves them so."""
-    parts = _applied_by_chunks(transform, state, x, cache)
+    parts = _applied_by_chunks(transform, state, x, side, cache)
     first = next(parts)
     every = itertools.chain([first], parts)
     if form_of(first) == "sparse":
@@ -100,19 +115,29 @@ def _applied(transform: "Transform", state: "State", x: Rows, cache: FeatureCach
     return collected(every, x.shape[0])
 
 
-def _applied_by_chunks(transform: "Transform", state: "State", x: Rows, cache: FeatureCache | None) -> Iterator[Rows]:
-    def apply(chunk: Rows) -> Rows:
-        # Computing in float64 keeps large offsets from costing precision.
-        result = transform.apply(chunk if form_of(chunk) == "table" else chunk.astype(np.float64), state)
-        return result.astype(np.float32) if form_of(result) == "sparse" else np.asarray(result, np.float32)
-
-    count, told = x.shape[0], time.perf_counter()
-    for rows in chunks(x, as_they_are=form_of(x) in transform.reads):
+def _applied_by_chunks(
+    transform: "Transform", state: "State", x: Rows, side: Side, cache: FeatureCache | None
+) -> Iterator[Rows]:
+    count, report = x.shape[0], row_progress(transform.name, x.shape[0])
+    most = COSTLY_ROWS if transform.costly else None
+    for rows in chunks(x, as_they_are=form_of(x) in transform.reads, most=most):
+        own_side = {name: column[rows] for name, column in side.items()} if transform.reads_side else {}
+        apply = functools.partial(_applied_to_chunk, transform, state, own_side)
         chunk = _readable(transform, x[rows])
-        yield cache.result(chunk, apply) if cache else apply(chunk)
-        if time.perf_counter() - told > SECONDS_PER_LINE:
-            log.info(f"{transform.name}: {min(rows.stop, count):,} of {count:,} rows")
-            told = time.perf_counter()
+        result = cache.result(chunk, apply) if cache else apply(chunk)
+        report(min(rows.stop, count))
+        yield result
+
+
+def _applied_to_chunk(transform: "Transform", state: "State", side: Side, chunk: Rows) -> Rows:
+    if form_of(chunk) != "table":
+        chunk = chunk.astype(np.float64)  # so that large offsets cost no precision
+    result = transform.apply(chunk, state, **_side_argument(transform, side))
+    return result.astype(np.float32) if form_of(result) == "sparse" else np.asarray(result, np.float32)
+
+
+def _side_argument(transform: "Transform", side: Side) -> dict[str, Any]:
+    return {"side": side} if transform.reads_side else {}
 
 
 def _readable(transform: "Transform", x: Rows) -> Rows:

@@ -19,6 +19,7 @@ MAX_ROWS = 2**27
 MAX_FEATURES = 2**18
 CHUNK_VALUES = 2**20
 CHUNK_ROWS = 2**14
+COPY_TOLERANCE = 1e-4  # as a share of the widest column's deviation
 
 
 def form_of(x: Rows) -> Form:
@@ -67,14 +68,14 @@ def check_size(shape: Sequence[int], bytes_each: float = 4, streamed: bool = Fal
         raise InputError(f"The data has {values:,} values, and the limit is {most_values:,}.")
 
 
-def chunks(x: Rows, as_they_are: bool = False) -> Iterator[slice]:
+def chunks(x: Rows, as_they_are: bool = False, most: int | None = None) -> Iterator[slice]:
     """Cut the rows into slices that take a few megabytes each once dense.
 
-    Tables and sparse rows that stay `as_they_are` take less room, and get longer slices.
+    Tables and sparse rows that stay `as_they_are` take less room, and get longer slices. `most` limits their rows.
     """
     fewest = CHUNK_ROWS // 8 if as_they_are else 1
     fitting = CHUNK_VALUES // math.prod(x.shape[1:])
-    size = min(CHUNK_ROWS, max(fewest, fitting))
+    size = min(most or CHUNK_ROWS, max(fewest, fitting))
     return (slice(start, start + size) for start in range(0, x.shape[0], size))
 
 
@@ -99,7 +100,8 @@ def fingerprint_of(x: Rows) -> str:
             digest.update(hash_pandas_object(x.astype(str)).to_numpy().tobytes())
         case "sparse":
             for part in x.indptr, x.indices, x.data:
-                digest.update(np.ascontiguousarray(part, "<f8").data)
+                for start in range(0, len(part), CHUNK_VALUES):
+                    digest.update(np.ascontiguousarray(part[start : start + CHUNK_VALUES], "<f8").data)
         case "array" if x.dtype.kind in "biuf":
             for rows in chunks(x):
                 digest.update(np.ascontiguousarray(x[rows], "<f8").data)
@@ -116,6 +118,19 @@ def count_distinct(x: np.ndarray, enough: int) -> int:
         if len(seen) >= enough:
             break
     return len(seen)
+
+
+def first_copies(x: np.ndarray) -> np.ndarray:
+    """Return true for one of each set of rows that are the same up to rounding."""
+    flat = x.reshape(len(x), -1)
+    direction = np.random.default_rng(0).normal(size=flat.shape[1])
+    order = np.argsort(np.concatenate([flat[rows] @ direction for rows in chunks(flat)]), kind="stable")
+    rounding = COPY_TOLERANCE * float(np.std(sample(flat, 1_000, np.random.default_rng(0)), axis=0).max())
+    is_first = np.ones(len(flat), bool)
+    for rows in chunks(flat):  # along the direction, copies follow each other
+        earlier, later = order[:-1][rows], order[1:][rows]
+        is_first[later] = np.abs(flat[later] - flat[earlier]).max(axis=1, initial=0) > rounding
+    return is_first
 
 
 def require_unit_range(x: np.ndarray, who: str, alternative: str, transform: str | None = None) -> None:

@@ -26,6 +26,12 @@ class Transform(Spec):
     costly: ClassVar[bool] = False
     """`apply` is slow, as a pretrained network is. Its results are cached on disk, and later runs reuse them."""
 
+    reads_side: ClassVar[bool] = False
+    """`fit` and `apply` get a third argument, `side`, with the rows' side columns. New rows may come without any."""
+
+    makes_side: ClassVar[frozenset[str]] = frozenset()
+    """The names of side columns that `side_column` can make for the recipe's losses."""
+
     @abstractmethod
     def fit(self, x: Rows, labels: np.ndarray | None) -> State:
         """Learn from the training rows. A supervised transform gets the labelled ones, and their labels."""
@@ -40,6 +46,10 @@ class Transform(Spec):
     def restore(self, x: np.ndarray, state: State) -> np.ndarray:
         """Undo `apply` as far as possible, for pictures."""
         return x
+
+    def side_column(self, name: str, x: Rows, state: State) -> Rows:
+        """Return one of `makes_side`, given all the rows as they reach this transform."""
+        raise NotImplementedError
 
     def depends_on(self, state: State) -> list[str]:
         """For a `costly` transform: describe what decides its result besides its code, options, state and rows."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from deepcluster_core.data.dataset import Dataset, Layout
-from deepcluster_core.data.preprocessing import Preprocessing
+from deepcluster_core.data.preprocessing import NO_SIDE, Preprocessing, Side
 from deepcluster_core.data.rows import CHUNK_ROWS, Rows, as_rows, chunks, dense, form_of, largest_value
 from deepcluster_core.data.spilling import collected
 from deepcluster_core.errors import InputError
@@ -57,7 +57,7 @@ class Predictor:
     uses_keras: bool = True
     outliers: OutlierScale | None = None
 
-    def result(self, x: Any) -> Result:
+    def result(self, x: Any, side: Side = NO_SIDE) -> Result:
         """Assign raw rows."""
         outliers: list[Any] = []
 
@@ -66,18 +66,18 @@ class Predictor:
             outliers.append(some.outlier)
             return some.probabilities
 
-        probabilities = self._by_blocks(probabilities_of, x)
+        probabilities = self._by_blocks(probabilities_of, x, side)
         _check_assigned(probabilities)
         outlier = np.concatenate(outliers) if self.outliers else None
         return Result(probabilities, self.cluster_map.names, outlier)
 
-    def transform(self, x: Any) -> np.ndarray:
+    def transform(self, x: Any, side: Side = NO_SIDE) -> np.ndarray:
         """Return the rows' codes. With repeats, they are those of the first."""
-        return self._by_blocks(self.networks[0].encode, x)
+        return self._by_blocks(self.networks[0].encode, x, side)
 
-    def predict(self, x: Any) -> np.ndarray:
+    def predict(self, x: Any, side: Side = NO_SIDE) -> np.ndarray:
         """Return each row's cluster number, or its class."""
-        cluster = self.result(x).cluster
+        cluster = self.result(x, side).cluster
         return np.array(self.classes)[cluster] if self.classes else cluster
 
     def result_of(self, codes: np.ndarray, components: np.ndarray) -> Result:
@@ -120,12 +120,16 @@ class Predictor:
         each = [network.probabilities(own) for network, own in zip(self.networks, codes, strict=True)]
         return self.result_of(codes[0], self.combined(each))
 
-    def _by_blocks(self, function: Callable[[np.ndarray], np.ndarray], x: Any) -> np.ndarray:
+    def _by_blocks(self, function: Callable[[np.ndarray], np.ndarray], x: Any, side: Side = NO_SIDE) -> np.ndarray:
         """Preprocess some raw rows at a time, and collect a function of them."""
-        rows = Dataset(as_rows(x)).x
-        rows = self._as_table(rows) if self.input_size is None else self._as_numbers(rows)
-        blocks = (rows[start : start + CHUNK_ROWS] for start in range(0, rows.shape[0], CHUNK_ROWS))
-        return collected((function(self.preprocessing.apply(block)) for block in blocks), rows.shape[0])
+        dataset = Dataset(as_rows(x), side=side)
+        rows = self._as_table(dataset.x) if self.input_size is None else self._as_numbers(dataset.x)
+
+        def preprocessed(block: slice) -> np.ndarray:
+            return self.preprocessing.apply(rows[block], {name: dataset.side[name][block] for name in dataset.side})
+
+        blocks = (slice(start, start + CHUNK_ROWS) for start in range(0, rows.shape[0], CHUNK_ROWS))
+        return collected((function(preprocessed(block)) for block in blocks), rows.shape[0])
 
     def _as_table(self, rows: Rows) -> Rows:
         """A table's columns are matched by name, later. An array's can only be in the training table's order."""
@@ -142,7 +146,8 @@ class Predictor:
         if form_of(rows) == "table" or rows.shape[1:] != self.layout.shape:
             rows = Dataset(dense(rows).reshape(-1, *self.layout.shape)).x
         size = largest_value(rows)
-        if not self.input_size / UNIT_SLACK <= size <= self.input_size * UNIT_SLACK:
+        has_a_unit = self.layout.kind not in {"series", "counts"}  # each of those is scaled by itself
+        if has_a_unit and not self.input_size / UNIT_SLACK <= size <= self.input_size * UNIT_SLACK:
             log.warning(
                 f"These values reach {size:.4g}, and the training data's {self.input_size:.4g}. Are the units the same?"
             )

@@ -82,6 +82,8 @@ class SavedModel:
     def _untrained(self, saved: dict[str, Any]) -> Predictor:
         """Keys that are read with `get` are missing from the models of earlier releases."""
         shape = tuple(saved["input_shape"])
+        conventions, names = saved.get("conventions", {}), saved.get("feature_names")
+        layout = Layout(shape, saved.get("columns"), conventions, names, saved.get("kind"))
         preprocessing = self._preprocessing(saved["preprocess"])
         parts = {name: self._spec(Part, options) for name, options in saved["model"].items()}
         row_shape = saved.get("row_shape") or preprocessing.apply(np.zeros((1, *shape))).shape[1:]
@@ -92,7 +94,7 @@ class SavedModel:
             arrays = self._read("outliers.npz")
             outliers = OutlierScale(arrays["centres"], arrays["quantiles"])
         return Predictor(
-            layout=Layout(shape, saved.get("columns"), saved.get("conventions", {}), saved.get("feature_names")),
+            layout=layout,
             row_shape=tuple(row_shape),
             input_size=saved["input_size"],
             preprocessing=preprocessing,
@@ -152,6 +154,7 @@ def _description(predictor: Predictor, stages: list[str], registry: Registry) ->
         "input_shape": predictor.layout.shape,
         "columns": predictor.layout.columns,
         "conventions": predictor.layout.conventions,
+        "kind": predictor.layout.kind,
         "feature_names": predictor.layout.feature_names,
         "row_shape": predictor.row_shape,
         "input_size": predictor.input_size,

@@ -5,7 +5,7 @@ import logging
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.kinds import kind_of_rows
 from deepcluster_core.data.rows import form_of
-from deepcluster_core.errors import InputError
+from deepcluster_core.errors import InputError, suggest
 from deepcluster_core.registry.catalogue import Registry
 
 log = logging.getLogger("deepcluster")
@@ -13,8 +13,10 @@ log = logging.getLogger("deepcluster")
 
 def default_recipe(kind: str, registry: Registry) -> str:
     """Return the name of the recipe for a kind of data, and say so."""
-    if (name := f"default_{kind}") not in registry.recipes:
-        raise InputError(f"This data is of the kind '{kind}', and no recipe '{name}' is installed. Use 'dcluster run'.")
+    name = f"default_{kind}"
+    if name not in registry.recipes:
+        kinds = [one.removeprefix("default_") for one in registry.recipes if one.startswith("default_")]
+        raise InputError(f"No recipe '{name}' is installed for data of the kind '{kind}'. {suggest(kind, kinds)}")
     log.info(f"Recipe: {name}. To edit it: dcluster copy {name}")
     return name
 

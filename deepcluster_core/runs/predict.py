@@ -25,7 +25,7 @@ def predict_file(run: Path, data: str, out: Path, overrides: Sequence[Override] 
     dataset = load(source_for(data, overrides, installed(), saved), predictor.layout)
     if dataset.ids is None and "data.id" in named:
         raise InputError(f"--id {named['data.id']}: {data} has no such column besides the run's features.")
-    result = predictor.result(dataset.x)
+    result = predictor.result(dataset.x, dataset.side)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_assignments(out, dataset.ids, result, is_classifier=bool(predictor.classes))
     return len(result.probabilities)

@@ -3,6 +3,7 @@
 Two modules are not, so import them inside methods: `toolkit.layers` needs Keras, and `toolkit.tables` pandas.
 """
 
+from deepcluster_core.data.features import by_feature_names
 from deepcluster_core.data.folders import (
     IMAGE_SUFFIXES,
     TEXT_SUFFIXES,
@@ -12,8 +13,9 @@ from deepcluster_core.data.folders import (
     holds_texts,
     visible_files,
 )
-from deepcluster_core.data.images import as_image, is_grey_or_rgb, is_image
+from deepcluster_core.data.images import as_image, border_of, has_a_plain_ground, is_grey_or_rgb, is_image
 from deepcluster_core.data.kinds import WIDE
+from deepcluster_core.data.series import regular_series
 from deepcluster_core.toolkit.axes import fitted_rows, principal_axes
 from deepcluster_core.toolkit.cuts import Ties, links_between, normalised_cut
 from deepcluster_core.toolkit.density import DensityGraph
@@ -27,9 +29,10 @@ from deepcluster_core.toolkit.starts import START_ROWS, StartedPrior, by_graph, 
 
 __all__ = [
     "IMAGE_SUFFIXES", "START_ROWS", "TEXT_SUFFIXES", "WIDE", "DensityGraph", "PortableLayer", "StartedPrior", "Ties",
-    "announce_skipped", "as_image", "best_match", "blank_figure", "by_graph", "by_kmeans", "centre_and_spread",
-    "classes_of_files", "cluster_order", "confusion_figure", "contingency", "draw_neighbour", "files_by_id",
-    "fitted_rows", "holds_texts", "indicator", "is_grey_or_rgb", "is_image", "label_scores", "link_matrix",
-    "links_between", "lowest_cut", "matched_scores", "means_of", "nearest", "normalised_cut", "plain_label",
-    "principal_axes", "renumber", "sheet_figure", "squared_distances", "unit_length", "visible_files",
+    "announce_skipped", "as_image", "best_match", "blank_figure", "border_of", "by_feature_names", "by_graph",
+    "by_kmeans", "centre_and_spread", "classes_of_files", "cluster_order", "confusion_figure", "contingency",
+    "draw_neighbour", "files_by_id", "fitted_rows", "has_a_plain_ground", "holds_texts", "indicator",
+    "is_grey_or_rgb", "is_image", "label_scores", "link_matrix", "links_between", "lowest_cut", "matched_scores",
+    "means_of", "nearest", "normalised_cut", "plain_label", "principal_axes", "regular_series", "renumber",
+    "sheet_figure", "squared_distances", "unit_length", "visible_files",
 ]  # fmt: skip

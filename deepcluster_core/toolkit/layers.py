@@ -30,6 +30,7 @@ class DenseStack(keras.Layer):
         activations: Sequence[str],
         context: Context,
         dropout: float = 0.0,
+        unit_length: bool = False,
     ) -> None:
         super().__init__()
         sizes = list(itertools.pairwise([math.prod(input_shape), *hidden, math.prod(output_shape)]))
@@ -45,6 +46,7 @@ class DenseStack(keras.Layer):
             layer.build((None, inputs))
             self.dense_layers.append(layer)
         self.dropout = keras.layers.Dropout(dropout, seed=context.seed(), autocast=False)
+        self.unit_length = unit_length
         self.training_dtype = context.training_dtype
         self.built = True
 
@@ -63,7 +65,8 @@ class DenseStack(keras.Layer):
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
         """Return the output."""
-        return keras.activations.get(self.activations[-1])(self.logits(x, training))
+        output = keras.activations.get(self.activations[-1])(self.logits(x, training))
+        return ops.normalize(output, axis=-1) if self.unit_length else output
 
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
         """Spare Keras a trial call."""

@@ -1,7 +1,7 @@
 """From a data set to the rows that training reads: split, preprocess, and refuse data that does not suit."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.labels import UNLABELLED, Labels, as_numbers
 from deepcluster_core.data.preprocessing import Preprocessing, Preprocessor
-from deepcluster_core.data.rows import Rows, count_distinct
+from deepcluster_core.data.rows import Rows, count_distinct, first_copies
 from deepcluster_core.data.spilling import selected
 from deepcluster_core.data.splits import TRAIN, VALIDATION, keep_labels, split_rows
 from deepcluster_core.errors import InputError, first_few, suggest
@@ -33,7 +33,7 @@ class Prepared:
     labels: Labels | None
     split: np.ndarray | None
     training: np.ndarray | None
-    """In a classifier, true for the training rows."""
+    """True for the training rows, unless all are."""
     training_labels: np.ndarray | None
     """The only labels that training may see. A clustering has none."""
     sections: list[Section]
@@ -68,14 +68,19 @@ class Inputs:
             self.split, self.known = _divide(recipe.split, dataset, self.labels, recipe.seed)
             self.training = self.split == TRAIN
         self.preprocessor = Preprocessor(
-            dataset.x, self.training, self.known, use_cache=True, share_steps=bool(recipe.candidates)
+            dataset.x, self.training, self.known, use_cache=True, share_steps=bool(recipe.candidates), side=dataset.side
         )
 
     def prepare(self, recipe: Recipe) -> Prepared:
         """Fit the preprocessing on the training rows alone, and refuse data that does not suit the components."""
-        side = side_columns_for([spec for _, spec in recipe.components()], self.dataset.side)
+        components = [spec for _, spec in recipe.components()]
+        promised = {name for transform in recipe.preprocess for name in transform.makes_side}
+        side = side_columns_for(components, self.dataset.side, promised)
         preprocessing, x = self.preprocessor.fit(recipe.preprocess)
-        training_rows = selected(x, self.training)
+        for name in {name for spec in components for name in spec.side_columns()} - side.keys():
+            side[name] = preprocessing.side_column(name, self.dataset.x, self.dataset.side)
+        training = first_copies(x) if recipe.distinct else self.training
+        training_rows = selected(x, training)
         clusters = self._fewest_clusters(recipe)
         distinct = count_distinct(training_rows, clusters)
         if distinct < clusters:
@@ -87,7 +92,7 @@ class Inputs:
             [counter] = recipe.evaluators(Counter)
             clusters, evidence = counter.count(training_rows, random_stream(recipe.seed, "count"))
             sections.append(evidence)
-        return Prepared(x, preprocessing, clusters, self.labels, self.split, self.training, self.known, sections, side)
+        return Prepared(x, preprocessing, clusters, self.labels, self.split, training, self.known, sections, side)
 
     def _fewest_clusters(self, recipe: Recipe) -> int:
         if recipe.clusters == "auto":
@@ -98,9 +103,11 @@ class Inputs:
         return len(self.labels.names)
 
 
-def side_columns_for(components: Iterable[Spec], side: Mapping[str, Rows]) -> dict[str, Rows]:
-    """Return the side columns that these components read. No other reaches training."""
-    wanted = {name: spec for spec in components for name in spec.side_columns()}
+def side_columns_for(
+    components: Iterable[Spec], side: Mapping[str, Rows], promised: Collection[str] = ()
+) -> dict[str, Rows]:
+    """Return the side columns that these components read, but for those `promised` by a transform."""
+    wanted = {name: spec for spec in components for name in spec.side_columns() if name not in promised}
     for name, spec in wanted.items():
         if name not in side:
             hint = suggest(name, side) if side else f"If the source has the option, add: --set 'data.side=[{name}]'"

@@ -23,6 +23,8 @@ class Edges(Transform):
     """The grid's side."""
     directions: int = Field(default=8, ge=2, le=36)
     """Bins around the full circle."""
+    smallest: int = Field(default=1, ge=1)
+    """Images with fewer pixels a side have no edges to speak of, and are only flattened."""
 
     def fit(self, x: Rows, labels: np.ndarray | None) -> State:
         """There is nothing to learn."""
@@ -33,6 +35,8 @@ class Edges(Transform):
         from scipy.ndimage import correlate1d, gaussian_filter
 
         height, width, channels = as_image(x.shape[1:])
+        if min(height, width) < self.smallest:
+            return x.reshape(len(x), -1)
         images = x.reshape(-1, height, width, channels).transpose(0, 3, 1, 2).astype(np.float32)
         images = gaussian_filter(images, BLUR, axes=(2, 3))
         down, across = (correlate1d(images, [-1, 0, 1], axis) for axis in (2, 3))

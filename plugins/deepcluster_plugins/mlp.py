@@ -24,6 +24,8 @@ class Mlp(Encoder):
     """Of the hidden layers."""
     code_activation: Literal["linear", "relu", "sigmoid"] = "linear"
     """Of the code."""
+    unit_codes: bool = False
+    """Scale each code to length 1, so that only its direction counts."""
     dropout: Share = 0.0
     """The share of hidden units dropped while the encoder is trained by gradient."""
 
@@ -42,7 +44,8 @@ class Mlp(Encoder):
         from deepcluster_core.toolkit.layers import DenseStack
 
         hidden = self.widths(context.row_shape)
-        return DenseStack(context.row_shape, hidden, (self.latent,), self.activations, context, self.dropout)
+        shapes = context.row_shape, hidden, (self.latent,)
+        return DenseStack(*shapes, self.activations, context, self.dropout, self.unit_codes)
 
 
 class Mirror(Decoder):

@@ -19,6 +19,8 @@ class Pca(Transform):
 
     components: int = Field(default=50, ge=1, le=4_096)
     """The number of columns to keep."""
+    whitening: float = Field(default=0.0, ge=0, le=1)
+    """Divide each component by its spread to this power, so that the first few do not decide alone."""
 
     def fit(self, x: Rows, labels: np.ndarray | None) -> State:
         """Find the components on a sample of the rows."""
@@ -34,18 +36,22 @@ class Pca(Transform):
             rows = csr_array(rows, dtype=np.float64)
         else:
             rows = (rows.toarray() if form_of(rows) == "sparse" else rows).astype(np.float64)
-        return state | {"mean": rows.mean(axis=0), "axes": principal_axes(rows, self.components)}
+        state |= {"mean": rows.mean(axis=0), "axes": principal_axes(rows, self.components)}
+        if self.whitening:
+            spreads = (rows @ state["axes"]).std(axis=0)
+            state["scales"] = spreads.clip(1e-3 * spreads.max() or 1) ** self.whitening
+        return state
 
     def apply(self, x: Rows, state: State) -> np.ndarray:
         """Return each row's place along the components."""
         x = x if form_of(x) == "sparse" else x.reshape(len(x), -1)
         if "axes" in state:
-            return x @ state["axes"] - state["mean"] @ state["axes"]
+            return (x @ state["axes"] - state["mean"] @ state["axes"]) / state.get("scales", 1)
         return x.toarray() if form_of(x) == "sparse" else x
 
     def restore(self, x: np.ndarray, state: State) -> np.ndarray:
         """Return the nearest rows that the components can make."""
-        flat = x @ state["axes"].T + state["mean"] if "axes" in state else x
+        flat = (x * state.get("scales", 1)) @ state["axes"].T + state["mean"] if "axes" in state else x
         return flat.reshape(-1, *state["shape"])
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from deepcluster_core import Rows, State, Transform
-from deepcluster_core.toolkit import as_image
+from deepcluster_core.toolkit import as_image, border_of, has_a_plain_ground
 
 MAX_SLANT = 1.5
 
@@ -15,17 +15,21 @@ class Upright(Transform):
 
     name = "upright"
 
+    always: bool = True
+    """False leaves the images as they are unless they lie on a plain ground. Elsewhere there is no ink to go by."""
+
     def fit(self, x: Rows, labels: np.ndarray | None) -> State:
-        """There is nothing to learn."""
-        return {}
+        """Note if the images do not suit it."""
+        return {} if self.always or has_a_plain_ground(x) else {"unsuited": np.array(True)}
 
     def apply(self, x: Any, state: State) -> np.ndarray:
         """Return the moved images. What comes in from outside repeats the edge."""
         from scipy.ndimage import affine_transform
 
+        if "unsuited" in state:
+            return x
         images = x.reshape(-1, *as_image(x.shape[1:]))
-        border = np.concatenate([images[:, 0], images[:, -1], images[:, :, 0], images[:, :, -1]], axis=1)
-        ink = np.abs(images - np.median(border, axis=1)[:, None, None]).sum(axis=3) + 1e-9
+        ink = np.abs(images - np.median(border_of(images), axis=1)[:, None, None]).sum(axis=3) + 1e-9
         ink /= ink.sum(axis=(1, 2), keepdims=True)
         middle = (np.array(ink.shape[1:]) - 1) / 2
         places = np.indices(ink.shape[1:]).reshape(2, -1) - middle[:, None]

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.datasets import load_digits, make_blobs
 
 from deepcluster_core import load_run
-from helpers import Run, blobs, cli, customers, fit, needs_backbones, process, shared, table
+from helpers import Run, blobs, cli, customers, fit, needs_backbones, shared, table
 
 QUICK = "--set", "report=false"
 TABLE = customers()
@@ -155,13 +155,6 @@ def test_a_folder_of_small_images_gets_contact_sheets():
     assert (run.folder / "report.html").read_text().count('alt="Borderline"') == 2
 
 
-def test_photographs_without_the_extra_get_the_install_command():
-    Path("photos").mkdir()
-    Image.new("RGB", (300, 200)).save("photos/one.jpg")
-    done = process("fit", "photos", "-k", 2, before="sys.modules['keras_hub'] = None")
-    assert done.returncode == 2 and 'pip install ".[backbones]"' in done.stderr and not Path("runs").exists()
-
-
 @pytest.mark.parametrize(("centres", "weak"), [(4, False), (1, True)])
 @pytest.mark.parametrize("columns", [2, 10])
 def test_the_number_of_clusters_is_found_or_the_evidence_called_weak(centres, weak, columns):
@@ -212,14 +205,10 @@ def test_backbone_for_photographs():
     assert list(table("predictions.csv")[0].values())[1:] == list(run.assignments[3].values())[1:]
 
 
-@needs_backbones
-def test_backbone_for_text_goes_by_meaning_and_loads_from_a_folder():
-    from deepcluster_plugins.backbones.networks import _download
-
+def test_backbone_for_text_goes_by_meaning_and_loads_from_a_folder(backbones):
     food = "The crème brûlée was delicious", "We ate pasta with cheese", "Bake the bread until golden"
     sport = "He scored a late goal", "The tennis final lasted hours", "Our team won the league"
     pd.DataFrame({"text": food + sport, "topic": [0, 0, 0, 1, 1, 1]}).to_csv("t.csv", index=False)
-    folder = _download("sentence-transformers/all-MiniLM-L6-v2", None)
-    model = f"{{use: sentence_embedding, columns: [text], model: {folder}}}"
+    model = f"{{use: sentence_embedding, columns: [text], model: {backbones}}}"
     done = cli("run", "text_minilm", "--data=t.csv", "-k2", "--label=topic", f"--set=preprocess=[{model}]", "--out=run")
     assert done.exit_code == 0 and Run(Path("run")).metrics["accuracy"] == 1

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from helpers import Run, cli, needs_backbones, table
+from helpers import Run, cli, table
 
 SAVED = Path(__file__).parent / "saved"
 RELEASED = Path(os.environ.get("DCLUSTER_RELEASED", "/nowhere"))
@@ -33,11 +33,7 @@ def cases():
     if RELEASED.exists():
         runs += [(RELEASED / line["run"], RELEASED / "data" / line["data"]) for line in table(RELEASED / "runs.csv")]
     for run, data in runs:
-        name = f"{run.parent.name}-{run.name}"
-        if run.name in {"photos", "sentences"}:
-            yield pytest.param(run, data, id=f"{name}-backbone", marks=needs_backbones)
-        else:
-            yield pytest.param(run, data, id=name)
+        yield pytest.param(run, data, id=f"{run.parent.name}-{run.name}")
 
 
 def answers(lines):
@@ -49,7 +45,9 @@ def confidences(lines):
 
 
 @pytest.mark.parametrize(("run", "data"), list(cases()))
-def test_a_released_run_predicts_what_it_assigned(run, data):
+def test_a_released_run_predicts_what_it_assigned(run, data, request):
+    if run.name in {"photos", "sentences"}:
+        request.getfixturevalue("backbones")
     validated = cli("validate", run / "recipe.yaml")
     assert validated.exit_code == 0, validated.output
     predicted = cli("predict", run, data, "--out=now.csv")

@@ -11,6 +11,8 @@ import numpy as np
 
 from deepcluster_core import Dataset, InputError, as_text, check_size, chunks, collected, dense, form_of
 
+from .source import Array
+
 log = logging.getLogger("deepcluster")
 
 MAX_UNPACKED_BYTES = 2**34
@@ -18,16 +20,17 @@ SPARSE_BYTES = 1 / 16  # so that the empty cells of a sparse matrix count for li
 Column = str | int | None
 
 
-def read(path: Path, label: Column, id_column: Column, side: list[str], row_shape: tuple[int, ...] | None) -> Dataset:
+def read(source: Array, row_shape: tuple[int, ...] | None) -> Dataset:
     """Read the rows. For a saved run's `row_shape`, labels and side columns are not needed and may be absent."""
+    path = Path(str(source.path))
     try:
         if not zipfile.is_zipfile(path):
-            return _assemble({"x": np.lib.format.open_memmap(path, "r")}, path, label, id_column, side, row_shape)
+            return _assemble({"x": np.lib.format.open_memmap(path, "r")}, source, row_shape)
         with np.load(path) as archive:
             size = sum(member.file_size for member in archive.zip.infolist())
             if size > MAX_UNPACKED_BYTES:
                 raise InputError(f"{path} unpacks to {size:,} bytes, and the limit is {MAX_UNPACKED_BYTES:,}.")
-            return _assemble(archive, path, label, id_column, side, row_shape)
+            return _assemble(archive, source, row_shape)
     except InputError:
         raise
     except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
@@ -39,14 +42,8 @@ def read(path: Path, label: Column, id_column: Column, side: list[str], row_shap
         raise InputError(f"{path} is damaged, or was not written by numpy.save or numpy.savez ({error}).") from None
 
 
-def _assemble(
-    arrays: Mapping[str, np.ndarray],
-    path: Path,
-    label: Column,
-    id_column: Column,
-    side: list[str],
-    row_shape: tuple[int, ...] | None,
-) -> Dataset:
+def _assemble(arrays: Mapping[str, np.ndarray], source: Array, row_shape: tuple[int, ...] | None) -> Dataset:
+    path, label, id_column = Path(str(source.path)), source.label, source.id
     x = _rows(arrays, path)
     if row_shape is not None:
         label, id_column = _present(arrays, x, math.prod(row_shape), label, id_column)
@@ -56,8 +53,9 @@ def _assemble(
     if positions := [column for column in (label, id_column) if isinstance(column, int)]:
         kept = np.delete(np.arange(x.shape[1]), positions)
         x = x[:, kept] if form_of(x) == "sparse" else collected((x[rows, kept] for rows in chunks(x)), len(x))
-    side_columns = _side_columns(arrays, side, label, path) if row_shape is None else {}
-    return Dataset(x, labels, None if ids is None else [as_text(value) for value in ids], side=side_columns)
+    side_columns = _side_columns(arrays, source.side, label, path) if row_shape is None else {}
+    names = None if ids is None else [as_text(value) for value in ids]
+    return Dataset(x, labels, names, kind=source.holds, side=side_columns)
 
 
 def _side_columns(

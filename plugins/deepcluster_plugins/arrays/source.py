@@ -16,6 +16,8 @@ class Array(FileSource):
     """Where the ids are, in the same way."""
     side: list[str] = []
     """Arrays of the .npz that are not features. The report shows them, and components can read them."""
+    holds: str | None = None
+    """The kind of the rows, if it is not to be guessed. Only "series" may have NaN in them."""
 
     @classmethod
     def accepts(cls, path: Path) -> bool:
@@ -26,4 +28,4 @@ class Array(FileSource):
         """Return the rows, without the label and id columns."""
         from .reading import read
 
-        return read(Path(str(self.path)), self.label, self.id, self.side, expected.shape if expected else None)
+        return read(self, expected.shape if expected else None)

@@ -1,7 +1,9 @@
 """The pretrainer: reconstruction, from masked rows."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
 
 from deepcluster_core import Context, Descent, Graph, Need, Pretrainer, Share, Stage
 
@@ -21,9 +23,18 @@ class Autoencoder(Descent, Pretrainer):
     graph: Graph | None = None
     """As in 'reconstruction'."""
 
+    @model_validator(mode="after")
+    def _valid_loss(self) -> Self:
+        Reconstruction(error=self.error, graph=self.graph)
+        return self
+
     def needs(self) -> list[Need]:
         """An encoder with weights, and whatever its loss needs."""
         return [Need("encoder", trains=True), *Reconstruction(error=self.error).needs()]
+
+    def side_columns(self) -> list[str]:
+        """Those of its error."""
+        return Reconstruction(error=self.error).side_columns()
 
     def stages(self, context: Context, x: Any) -> Iterator[Stage]:
         """Yield one end-to-end stage."""

@@ -1,5 +1,6 @@
-"""Pretrained networks as preprocessing. They need the extra `backbones`."""
+"""Pretrained networks as preprocessing."""
 
+from .text_features import TextFeatures
 from .transforms import Dinov2, SentenceEmbedding
 
-__all__ = ["Dinov2", "SentenceEmbedding"]
+__all__ = ["Dinov2", "SentenceEmbedding", "TextFeatures"]

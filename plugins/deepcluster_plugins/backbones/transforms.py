@@ -1,9 +1,7 @@
-"""The transforms and their options."""
+"""A transform for each kind of pretrained network."""
 
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -11,25 +9,25 @@ from pydantic import Field
 from deepcluster_core import InputError, Rows, State, Transform, choose_backend, form_of
 from deepcluster_core.toolkit import as_image, is_grey_or_rgb
 
-INSTALL = 'In a clone of dcluster, run: pip install ".[backbones]"'
+from . import hub, photos, sentences
+
+PHOTO_FILES = hub.CONFIG, hub.WEIGHTS
+TEXT_FILES = hub.CONFIG, hub.WEIGHTS, hub.TOKENIZER
 
 
 class _Backbone(Transform):
     costly = True
 
     def check_ready(self) -> None:
-        """The extra has to be installed."""
-        if not all(map(find_spec, ("keras_hub", "huggingface_hub", "safetensors", "tokenizers"))):
-            raise InputError(f"'{self.name}' is a pretrained network, and its extra is not installed. {INSTALL}")
+        """It runs on a backend."""
         choose_backend()
 
     def depends_on(self, state: State) -> list[str]:
         """The libraries, and the files of a local model. One from the hub has its revision in the state."""
-        libraries = [choose_backend(), *map(version, ["keras", "keras-hub", "tokenizers"])]
-        files = sorted(Path(str(state["folder"])).glob("*")) if "folder" in state else []
-        return libraries + [
-            f"{file} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in files if file.exists()
-        ]
+        libraries = [choose_backend(), version("keras"), version("tokenizers")]
+        paths = sorted(Path(str(state["folder"])).glob("*")) if "folder" in state else []
+        files = {path: path.stat() for path in paths if path.exists()}
+        return libraries + [f"{path} {facts.st_size} {facts.st_mtime_ns}" for path, facts in files.items()]
 
 
 class Dinov2(_Backbone):
@@ -37,27 +35,24 @@ class Dinov2(_Backbone):
 
     name = "dinov2"
 
-    model: str = "facebook/dinov2-small"
+    model: str = hub.DINO
     """A name on the Hugging Face hub, or a folder with its config.json and model.safetensors."""
     size: int = Field(default=224, ge=28, le=518, multiple_of=14)
     """The side in pixels at which the network sees an image."""
+    crop: float = Field(default=1.0, ge=0.5, le=1)
+    """The middle share of each side that it sees. DINOv2's own preprocessing has 0.875, which clustered worse."""
 
     def fit(self, x: Rows, labels: np.ndarray | None) -> State:
         """Find the value of white."""
-        from .networks import locate
-
         as_image(x.shape[1:])  # which has advice for channels that come first
         if not is_grey_or_rgb(x.shape[1:]) or x.min() < 0 or x.max() > 255:
-            raise InputError("'dinov2' reads grey or RGB images, with values from 0 to 1 or from 0 to 255.")
-        return {"white": np.array(255.0 if x.max() > 1 else 1.0), **locate(self.model)}
+            raise InputError(f"'{self.name}' reads grey or RGB images, with values from 0 to 1 or from 0 to 255.")
+        return {"white": np.array(255.0 if x.max() > 1 else 1.0), **hub.locate(self.model, PHOTO_FILES)}
 
     def apply(self, x: Rows, state: State) -> np.ndarray:
         """Return the features."""
-        self.check_ready()
-        from .networks import embed_images, folder_of
-
         images = x.reshape(-1, *as_image(x.shape[1:])) / state["white"]
-        return embed_images(images, self.size, folder_of(self.model, state))
+        return photos.embed_images(images, hub.folder_of(self.model, state, PHOTO_FILES), self.size, self.crop)
 
 
 class SentenceEmbedding(_Backbone):
@@ -66,39 +61,60 @@ class SentenceEmbedding(_Backbone):
     name = "sentence_embedding"
     reads = frozenset({"table"})
 
-    model: str = "sentence-transformers/all-MiniLM-L6-v2"
-    """A BERT on the Hugging Face hub, or a folder with its config.json, model.safetensors and tokenizer.json."""
+    model: str = hub.ENGLISH
+    """A BERT on the Hugging Face hub, or a folder with its files. 'auto' takes an English or a multilingual MiniLM."""
     columns: list[str] = []
     """The columns to join into one text. The default is all that hold text."""
     tokens: int = Field(default=256, ge=8, le=512)
-    """A longer text is cut off here."""
+    """The length of a passage."""
+    passages: int = Field(default=1, ge=1, le=1_000)
+    """A longer text is read in up to this many passages, spread over all of it. With 1, it is cut off."""
 
     def fit(self, x: Rows, labels: np.ndarray | None) -> State:
-        """Choose the columns."""
-        from deepcluster_core.toolkit.tables import treatment_of
-
-        from .networks import locate
-
-        names: Any = x.columns if form_of(x) == "table" else []
-        chosen = self.columns or [name for name in names if treatment_of(name, x[name])[0] == "text"]
-        if not chosen:
-            raise InputError("'sentence_embedding' found no column of text. Name one in its option 'columns'.")
-        return {"columns": np.array(chosen), "all": np.array(list(names), str), **locate(self.model)}
+        """Choose the columns and the model."""
+        state = self._columns(x)
+        return state | self._model(x, state)
 
     def apply(self, x: Rows, state: State) -> np.ndarray:
         """Return the embeddings."""
-        self.check_ready()
-        from deepcluster_core.toolkit import tables
+        folder = hub.folder_of(self._model_name(state), state, TEXT_FILES)
+        pooling = str(state.get("pooling", "mean"))
+        return sentences.embed_texts(self._texts(x, state), folder, self.tokens, self.passages, pooling)
 
-        from .networks import embed_texts, folder_of
+    def describe(self, state: State) -> dict[str, str]:
+        """Say which columns are read."""
+        read, unread = f"text: {self._summary(state)}", "ignored: this recipe reads only text"
+        return {name: read if name in state["columns"] else unread for name in state["all"].tolist()}
+
+    def _summary(self, state: State) -> str:
+        return f"embedded by {self._model_name(state)}"
+
+    def _columns(self, x: Rows) -> State:
+        from deepcluster_core.toolkit.tables import treatment_of
+
+        names = list(x.columns) if form_of(x) == "table" else []
+        found = names if len(names) == 1 else [name for name in names if treatment_of(name, x[name])[0] == "text"]
+        if not (self.columns or found):
+            raise InputError(f"'{self.name}' found no column of text. Name one: --set 'preprocess.0.columns=[NAME]'")
+        return {"columns": np.array(self.columns or found), "all": np.array(names, str)}
+
+    def _texts(self, x: Rows, state: State) -> list[str]:
+        from deepcluster_core.toolkit import tables
 
         names = state["columns"].tolist()
         tables.require_columns(x, names)
         columns = [tables.texts(x[name]) for name in names]
-        texts = ["\n".join(cells) for cells in zip(*columns, strict=True)]
-        return embed_texts(texts, self.tokens, folder_of(self.model, state))
+        return ["\n".join(cells) for cells in zip(*columns, strict=True)]
 
-    def describe(self, state: State) -> dict[str, str]:
-        """Say which columns are read."""
-        read, unread = f"text: embedded by {self.model}", "ignored: this recipe reads only text"
-        return {name: read if name in state["columns"] else unread for name in state["all"].tolist()}
+    def _model(self, x: Rows, state: State) -> State:
+        if self.model == "auto":
+            state = state | {"english": np.array(sentences.are_english(self._texts(x, state)))}
+        name = self._model_name(state)
+        state = state | hub.locate(name, TEXT_FILES)
+        return state | {"pooling": np.array(sentences.pooling_of(hub.folder_of(name, state, TEXT_FILES)))}
+
+    def _model_name(self, state: State) -> str:
+        """A saved run cannot name a model of its own choice to fetch: only its options do."""
+        if self.model != "auto":
+            return self.model
+        return hub.ENGLISH if state["english"] else hub.MULTILINGUAL

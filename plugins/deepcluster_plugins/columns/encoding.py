@@ -20,6 +20,8 @@ log = logging.getLogger("deepcluster")
 MAX_CATEGORIES = 20_000
 MAX_INDICATORS = 50
 FITTED_TEXTS = 50_000
+CJK = "\u3040-\u30ff\u3400-\u9fff"
+FIRST_RELEASE_WORD = rf"[{CJK}]|[^\W\d_{CJK}][^\W_{CJK}]+"  # the vocabularies of its saved runs are cut so
 
 
 def plans(state: State) -> list[Plan]:
@@ -69,7 +71,8 @@ def apply(x: Rows, state: State) -> np.ndarray:
         if plan.treatment == "category":
             block = _indicators(plan, column)
         elif plan.treatment == "text":
-            weighed = tables.weigh_words(tables.texts(column), plan.learned["words"], state[f"rarity{place}"])
+            pattern = None if plan.learned.get("whole_words") else FIRST_RELEASE_WORD
+            weighed = tables.weigh_words(tables.texts(column), plan.learned["words"], state[f"rarity{place}"], pattern)
             block = unit_length(weighed @ state[f"axes{place}"])
         else:
             block = scales.apply(plan, column)[:, None]
@@ -152,6 +155,6 @@ def _fit_text(plan: Plan, column: pd.Series, size: int) -> State:
         plan.treatment, plan.description = "ignore", "ignored: text with no word in common"
         return {}
     axes = principal_axes(tables.weigh_words(texts, vocabulary, rarity), size, centred=False)
-    plan.learned = {"words": vocabulary}
+    plan.learned = {"words": vocabulary, "whole_words": True}
     plan.description = f"text: TF-IDF of {len(vocabulary):,} words, reduced to {axes.shape[1]} numbers"
     return {"rarity": rarity, "axes": axes}

@@ -17,6 +17,8 @@ class _Paired(Loss):
     """Gives each row's neighbours, once, at the start of the stage."""
     own: float = Field(default=0.0, ge=0, le=1)
     """The share of the rows whose partner is another view of themselves, and not a neighbour."""
+    hops: int = Field(default=0, ge=0, le=20)
+    """Further steps along the graph, each taken half of the time. They let a partner be a neighbour's neighbour."""
 
     def refresh(self, survey: Survey) -> Columns:
         """Draw each row's partner for the round."""
@@ -24,6 +26,9 @@ class _Paired(Loss):
         if near is None:
             near = rows[:, None] if self.own == 1 else self.graph.neighbours(survey.x, survey.codes, survey.rng)
         drawn = draw_neighbour(near, survey.rng)
+        for _ in range(self.hops):
+            onward = draw_neighbour(near[drawn], survey.rng)
+            drawn = np.where(survey.rng.random(len(rows)) < 0.5, onward, drawn)
         partners = np.where(survey.rng.random(len(rows)) < self.own, rows, drawn)
         return {f"{self.name}.near": near, f"{self.name}.partner": partners}
 
@@ -45,11 +50,17 @@ class NeighbourContrast(_Paired):
 
     name = "neighbour_contrast"
 
+    temperature: float | None = Field(default=None, gt=0)
+    """Use the similarity exp(cosine / temperature) instead, as InfoNCE does. It suits an encoder with 'unit_codes'."""
+
     def values(self, model: Model, batch: Batch) -> Tensor:
         """Return the mean of both directions."""
         from keras import ops
 
         a, b = self.pair(model, batch)
+        if self.temperature:
+            logits = ops.normalize(a) @ ops.transpose(ops.normalize(b)) / self.temperature
+            return (ops.logsumexp(logits, axis=0) + ops.logsumexp(logits, axis=1)) / 2 - ops.diagonal(logits)
         similar = 1 / (1 + ops.relu(squared_distances(a, b, ops)))
         totals = ops.log(ops.sum(similar, axis=0)) + ops.log(ops.sum(similar, axis=1))
         return totals / 2 + ops.log1p(ops.sum(ops.square(a - b), axis=1))

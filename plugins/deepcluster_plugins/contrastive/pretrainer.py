@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pydantic import Field
+
 from deepcluster_core import Augmentation, Context, Descent, Graph, Need, Pretrainer, Spec, Stage
 from deepcluster_plugins.neighbours import Nearest
 
@@ -16,6 +18,10 @@ class Contrastive(Descent, Pretrainer):
 
     graph: Graph = Nearest()
     """Gives each row's neighbours."""
+    hops: int = Field(default=0, ge=0, le=20)
+    """As in 'neighbour_contrast'."""
+    temperature: float | None = Field(default=None, gt=0)
+    """As in 'neighbour_contrast'."""
     augment: list[Augmentation] = []
     """Random changes that should leave a row's code as it is."""
 
@@ -29,5 +35,6 @@ class Contrastive(Descent, Pretrainer):
 
     def stages(self, context: Context, x: Any) -> Iterator[Stage]:
         """Yield one stage."""
-        update = self.minimise(NeighbourContrast(graph=self.graph), train=[context.model.name_of("encoder")])
+        loss = NeighbourContrast(graph=self.graph, hops=self.hops, temperature=self.temperature)
+        update = self.minimise(loss, train=[context.model.name_of("encoder")])
         yield Stage(self, {"contrast": update}, augment=self.augment)

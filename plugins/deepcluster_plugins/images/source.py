@@ -1,10 +1,13 @@
 """The source and its options."""
 
+import contextlib
+import statistics
 from pathlib import Path
 
+import numpy as np
 from pydantic import Field
 
-from deepcluster_core import LARGEST_SMALL_IMAGE, Dataset, FileSource, Layout
+from deepcluster_core import LARGEST_SMALL_IMAGE, Dataset, FileSource, Layout, kind_of_rows
 from deepcluster_core.toolkit import IMAGE_SUFFIXES, files_by_id, holds_texts
 
 PEEKED_IMAGES = 25
@@ -39,10 +42,16 @@ class Images(FileSource):
         return read_folder(Path(str(self.path)), shape)
 
     def kind_of_data(self) -> str:
-        """Go by the size of some of the images."""
-        from .decoding import longest_side
+        """Go by the size of some of the images, and if they are small by their look."""
+        from .decoding import longest_side, read_image
 
         paths = [path for path in files_by_id(Path(str(self.path))).values() if path.suffix.lower() in IMAGE_SUFFIXES]
-        peeked = paths[:: len(paths) // PEEKED_IMAGES + 1]
-        sides = sorted(side for side in map(longest_side, peeked) if side)
-        return "photos" if sides and sides[len(sides) // 2] > LARGEST_SMALL_IMAGE else "images"
+        sides = {path: longest_side(path) for path in paths[:: len(paths) // PEEKED_IMAGES + 1]}
+        usual = statistics.median_high([side for side in sides.values() if side] or [1])
+        if usual > LARGEST_SMALL_IMAGE:
+            return "photos"
+        pixels = []
+        for path in sides:
+            with contextlib.suppress(Exception):  # a damaged file is named when the folder is read
+                pixels.append(read_image(path, (usual, usual, 3)))
+        return "photos" if pixels and kind_of_rows(np.array(pixels)) == "photos" else "images"

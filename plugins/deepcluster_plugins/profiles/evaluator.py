@@ -14,20 +14,27 @@ PROFILED_VALUES = 20_000_000
 
 
 class Profiles(Evaluator):
-    """For each cluster: its most distinctive columns or words, or contact sheets of typical and borderline images."""
+    """For each cluster: its most distinctive columns, words or genes, its curves, or contact sheets of its images."""
 
     name = "profiles"
     standard_for = "report"
 
     def sections(self, outcome: Outcome) -> Iterator[Section]:
         """Yield a card for each of the largest clusters."""
-        from . import pictures, traits
+        from . import curves, markers, pictures, traits
 
         dataset, sizes = outcome.dataset, outcome.result.sizes
         assert dataset is not None
         largest = np.argsort(-sizes, kind="stable")[:MAX_CARDS]
         ranked = {int(group): _typical_first(outcome, group) for group in sorted(largest) if sizes[group]}
         title = f"What sets each {'cluster' if outcome.split is None else 'predicted class'} apart"
+        if dataset.kind == "series":
+            cards = [curves.card(dataset.x, group, typical) for group, (typical, _) in ranked.items()]
+            yield Section(title, curves.EXPLANATION, cards=cards)
+            return
+        if dataset.kind == "counts":
+            yield Section(title, markers.EXPLANATION, cards=markers.cards(dataset, outcome.assigned, ranked))
+            return
         pixels = outcome.x if form_of(dataset.x) == "table" else dataset.x
         if _are_pictures(pixels, dataset.kind):
             cards = [pictures.card(pixels, group, typical, unsure) for group, (typical, unsure) in ranked.items()]

@@ -1,6 +1,6 @@
 """The variational encoder and its options."""
 
-from typing import Any
+from typing import Any, Literal
 
 from deepcluster_core import Context
 from deepcluster_plugins.mlp import Mlp
@@ -11,6 +11,9 @@ class Variational(Mlp):
 
     name = "variational"
     provides = Mlp.provides | {"posterior"}
+
+    unit_codes: Literal[False] = False
+    """A mean with a variance around it cannot be held to length 1."""
 
     def build(self, context: Context) -> Any:
         """Create the layers."""

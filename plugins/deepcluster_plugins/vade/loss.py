@@ -14,7 +14,7 @@ class VariationalBound(Loss):
 
     name = "variational_bound"
 
-    error: Literal["squared", "cross_entropy"] = "squared"
+    error: Literal["squared", "cross_entropy", "negative_binomial"] = "squared"
     """As in 'reconstruction'. The squared error is read as that of Gaussian noise, of the variance that fits best."""
     divergence: float = Field(default=1.0, ge=0)
     """The factor on the divergence. At 1 the loss is the bound."""
@@ -27,6 +27,10 @@ class VariationalBound(Loss):
             *Reconstruction(error=self.error).needs(),
         ]
 
+    def side_columns(self) -> list[str]:
+        """Those of its error."""
+        return Reconstruction(error=self.error).side_columns()
+
     def values(self, model: Model, batch: Batch) -> Tensor:
         """Return -log p(x | z) + the divergence, for one sample z per row."""
         import keras
@@ -35,7 +39,8 @@ class VariationalBound(Loss):
         mean, log_variance = model.encoder.posterior(batch.view, training=model.name_of("encoder") in model.training)
         batch.encoded = mean
         z = mean + ops.exp(log_variance / 2) * keras.random.normal(mean.shape, seed=batch.seed)
-        errors = Reconstruction(error=self.error).errors(model, z, batch.x)
+        reconstruction = Reconstruction(error=self.error)
+        errors = reconstruction.errors(model, z, reconstruction.own_targets(batch))
         if self.error == "squared":
             size = math.prod(batch.x.shape[1:])
             errors = size / 2 * (ops.log(2 * math.pi * ops.mean(errors) / size + 1e-8) + 1)

@@ -1,0 +1,56 @@
+"""The source and its options."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from deepcluster_core import Dataset, InputError, Layout, dense
+from deepcluster_core.toolkit import regular_series
+from deepcluster_plugins.arrays import Array
+from deepcluster_plugins.tables import Table
+
+
+class Series(Table):
+    """Time series: a .ts or UCR file, an array of rows x steps (x channels), or a wide or a long table.
+
+    Gaps are bridged, and series of unequal lengths are stretched to one. A table is read with the options of 'table'.
+    """
+
+    name = "series"
+    general = True
+
+    label: str | int | None = None
+    """The column of labels, by its name or its position from 0. A .ts or UCR file has its own."""
+    id: str | int | None = None
+    """The column of ids, in the same way. A table in which an id comes again and again is long: a line per step."""
+    time: str | None = None
+    """A long table's column of times. The default is one of dates, or one called time, step or the like."""
+    channels: list[str] = []
+    """A long table's columns of values. The default is all its other columns of numbers."""
+
+    @classmethod
+    def accepts(cls, path: Path) -> bool:
+        """Go by the suffix. Arrays and tables go to their own sources, unless the recipe names this one."""
+        return path.suffix.lower() == ".ts" or Array.accepts(path) or Table.accepts(path)
+
+    def kind_of_data(self) -> str:
+        """They are series."""
+        return "series"
+
+    def load(self, expected: Layout | None = None) -> Dataset:
+        """Return rows of steps x channels. For a saved run, they take the length that it was trained on."""
+        from . import archives, frames
+
+        if self.side:
+            raise InputError("Series take no side columns. Columns of text are left out anyway.")
+        path, shape = Path(str(self.path)), expected.shape if expected else None
+        if Array.accepts(path):
+            dataset = Array(path=self.path, label=self.label, id=self.id, holds="series").load(expected)
+            return replace(dataset, x=regular_series(dense(dataset.x), shape, dataset.ids))
+        if path.suffix.lower() == ".ts":
+            found = archives.read_ts(path)
+        elif archives.is_ucr(path) and self.label is None and self.id is None:
+            found = archives.read_ucr(path)
+        else:
+            found = frames.read(self, dict(expected.conventions) if expected else None)
+        x = regular_series(found.series, shape, found.ids)
+        return Dataset(x, found.labels, found.ids, conventions=found.conventions, kind="series")
