@@ -1,6 +1,6 @@
 """The default classifiers beside logistic regression, on the same features and splits. Runs in --out are not repeated.
 
-A backbone's features are computed once, and every seed reads those. That needs the extra `backbones`.
+A backbone's features are computed once, and every seed reads those.
 """
 
 import argparse
@@ -44,7 +44,8 @@ def features_of(recipe: str, data: Path, out: Path, *arguments: str) -> np.ndarr
 
 def photos(options: argparse.Namespace) -> None:
     """Measure `dbn_photos`."""
-    x = features_of("default_photos", DATA / "flowers4", out := options.out / "flowers4-features")
+    out = options.out / "flowers4-features"
+    x = features_of("default_photos", DATA / "flowers4", out, "--set=preprocess=[dinov2]")
     np.savez(data := out.with_suffix(".npz"), x=x, y=[Path(file).parts[0] for file in column_of(out, "id")])
     compare("flowers4", "dbn_photos", data, options, "preprocess=[common_scale]")
 

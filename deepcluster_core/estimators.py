@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.features import by_feature_names
 from deepcluster_core.data.rows import Rows, as_rows, dense, form_of, sample
-from deepcluster_core.data.series import regular_series
+from deepcluster_core.data.series import regular_series, trained_steps
 from deepcluster_core.errors import InputError, suggest
 from deepcluster_core.interfaces.result import Result
 from deepcluster_core.model.predictor import Predictor
@@ -69,9 +69,9 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         rows = self._rows(X)
         return self.predictor_.result(rows, side or {})
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Any, side: Mapping[str, Any] | None = None) -> np.ndarray:
         """Return each row's probabilities over the clusters, or over `classes_`."""
-        return self.result(X).probabilities
+        return self.result(X, side).probabilities
 
     def predict(self, X: Any, side: Mapping[str, Any] | None = None) -> np.ndarray:
         """Return each row's cluster or class."""
@@ -126,10 +126,11 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """Tables and texts go on as they are. Anything else gets scikit-learn's checks and messages."""
         if not fitting:
             check_is_fitted(self)
+        if hasattr(X, "obs") and hasattr(X, "X"):
+            raise InputError("Give the AnnData's matrix of counts, such as adata.X.")
         kind = getattr(self, "kind", None) if fitting else self.predictor_.layout.kind
         if kind == "series":
-            series = dense(X) if form_of(X) != "array" else X
-            return regular_series(series, None if fitting else self.predictor_.layout.shape)
+            return self._series(X, fitting)
         names = None if fitting else self.predictor_.layout.feature_names
         if names and form_of(X) == "table":  # such as genes, in any order
             return by_feature_names(dense(X), list(X.columns), names)
@@ -146,6 +147,16 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             except ValueError as error:
                 raise InputError(str(error)) from None
         return as_rows(X)
+
+    def _series(self, X: Any, fitting: bool) -> Rows:
+        """At `fit`, a table stays one until its side columns are set apart."""
+        if fitting:
+            return as_rows(X) if form_of(X) == "table" else regular_series(X if form_of(X) == "array" else dense(X))
+        layout = self.predictor_.layout
+        if form_of(X) == "table":
+            table = as_rows(X)
+            X = table[trained_steps(table, layout.conventions) or table.columns]
+        return regular_series(X if form_of(X) == "array" else dense(X), layout.shape)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves out the training rows."""
@@ -185,6 +196,8 @@ class DeepClusterer(ClusterMixin, _Deep):
     def fit(self, X: Any, y: Any = None, side: Side = ()) -> Self:
         """Train, and set `labels_`. `y` is ignored. `side` names or gives columns that are not features."""
         dataset = replace(_dataset(self._rows(X, fitting=True), side), kind=self.kind)
+        if self.kind == "series" and form_of(dataset.x) == "table":
+            dataset = replace(dataset, x=regular_series(dense(dataset.x)), conventions={"steps": list(dataset.x)})
         reference = self.recipe or default_recipe(kind_of(dataset), installed())
         count = int(self.n_clusters) if isinstance(self.n_clusters, np.integer) else self.n_clusters
         if count is None:

@@ -1,6 +1,6 @@
 """Time series of any lengths, and with gaps, as rows of one shape."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,8 +31,15 @@ def regular_series(
     check_size((len(each), steps, channels), streamed=True)
     for one, name in zip(each, names, strict=True):
         if one.shape[1] != channels:
-            raise InputError(f"{name} has {one.shape[1]} channel(s), and the others have {channels}.")
+            others = "those of the run" if shape else "the others"
+            raise InputError(f"{name} has {one.shape[1]} channel(s), and {others} have {channels}.")
     return collected((_resampled(one, steps)[None] for one in each), len(each))
+
+
+def trained_steps(table: Any, conventions: Mapping[str, Any]) -> list[str] | None:
+    """Return the columns that were a run's steps, if this wide table has them all."""
+    steps = conventions.get("steps")
+    return steps if steps and set(steps) <= set(table.columns) else None
 
 
 def _checked(values: Any, name: str) -> np.ndarray:
@@ -50,13 +57,11 @@ def _checked(values: Any, name: str) -> np.ndarray:
 
 
 def _check_shape(steps: int, channels: int) -> None:
-    looks_swapped = steps < SHORT and channels > 2 * steps
-    if steps < FEWEST_STEPS or channels > MOST_CHANNELS or looks_swapped:
-        raise InputError(
-            f"These series would have {steps} step(s) and {channels} channel(s). "
-            f"A series needs {FEWEST_STEPS} steps or more, and at most {MOST_CHANNELS} channels. "
-            "If the channels come first, save numpy.swapaxes(x, 1, 2)."
-        )
+    found = f"These series would have {steps} step(s) and {channels} channel(s)"
+    if channels > MOST_CHANNELS or (steps < SHORT and channels > 2 * steps):
+        raise InputError(f"{found}, so the channels seem to come first. Save numpy.swapaxes(x, 1, 2).")
+    if steps < FEWEST_STEPS:
+        raise InputError(f"{found}, but a series needs {FEWEST_STEPS} steps.")
 
 
 def _resampled(series: np.ndarray, steps: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from deepcluster_core.data.folders import (
 )
 from deepcluster_core.data.images import as_image, border_of, has_a_plain_ground, is_grey_or_rgb, is_image
 from deepcluster_core.data.kinds import WIDE
-from deepcluster_core.data.series import regular_series
+from deepcluster_core.data.series import regular_series, trained_steps
 from deepcluster_core.toolkit.axes import fitted_rows, principal_axes
 from deepcluster_core.toolkit.cuts import Ties, links_between, normalised_cut
 from deepcluster_core.toolkit.density import DensityGraph
@@ -34,5 +34,5 @@ __all__ = [
     "draw_neighbour", "files_by_id", "fitted_rows", "has_a_plain_ground", "holds_texts", "indicator",
     "is_grey_or_rgb", "is_image", "label_scores", "link_matrix", "links_between", "lowest_cut", "matched_scores",
     "means_of", "nearest", "normalised_cut", "plain_label", "principal_axes", "regular_series", "renumber",
-    "sheet_figure", "squared_distances", "unit_length", "visible_files",
+    "sheet_figure", "squared_distances", "trained_steps", "unit_length", "visible_files",
 ]  # fmt: skip

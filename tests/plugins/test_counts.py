@@ -13,6 +13,7 @@ from scipy.special import softmax
 from scipy.stats import nbinom
 from sklearn.metrics import adjusted_rand_score
 
+from deepcluster_core import DeepClusterer, InputError
 from deepcluster_plugins.autoencoder import Reconstruction
 from deepcluster_plugins.counts import Counts, LogCounts
 from helpers import Run, array, cells, cli, fit, save_10x_folder, table, tensor
@@ -68,9 +69,24 @@ def test_fit_finds_types_and_their_markers_and_predict_matches_genes_by_name():
     assert [line["cluster"] for line in table("predictions.csv")] == run.clusters
 
 
-def test_an_array_is_counts_if_the_kind_says_so():
+def test_an_array_or_a_table_is_counts_if_the_kind_says_so():
     np.save("x.npy", X)
-    assert adjusted_rand_score(TYPES, fit("x.npy", "-k3", "--kind=counts").clusters) == 1
+    pd.DataFrame(X, columns=GENES).to_csv("x.csv", index=False)
+    for path in "x.npy", "x.csv":
+        run = fit(path, "-k3", "--kind=counts")
+        assert adjusted_rand_score(TYPES, run.clusters) == 1
+        assert "expressed most" in (run.folder / "report.html").read_text()
+
+
+def test_two_types_are_not_lost_among_the_components_of_noise():
+    rng, types = np.random.default_rng(0), np.arange(1_000) % 2
+    rates = rng.lognormal(-1, 1.5, 1_000) * rng.lognormal(0, 0.3, (2, 1_000))
+    assert adjusted_rand_score(types, DeepClusterer(2, kind="counts").fit_predict(rng.poisson(rates[types]))) == 1
+
+
+def test_a_run_on_raw_counts_refuses_logarithms():
+    with pytest.raises(InputError, match="look like logarithms"):
+        DeepClusterer(3, kind="counts").fit(X).predict(logarithms(X))
 
 
 def test_a_batch_column_takes_the_batches_out():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from deepcluster_core import DeepClusterer
 from deepcluster_core.toolkit import regular_series
-from deepcluster_plugins.series import RandomKernels, Series
+from deepcluster_plugins.series import RandomKernels, Series, StandardiseSeries
 from helpers import Run, cli, fit, table
 
 STEPS = 60
@@ -91,3 +91,32 @@ def test_a_bad_file_is_refused_with_the_cause(text, cause):
     Path("bad.ts").write_text(text)
     done = cli("fit", "bad.ts", "-k2")
     assert done.exit_code == 2 and cause in " ".join(done.output.split())
+
+
+def test_a_wide_table_s_steps_are_matched_by_name_and_a_label_is_never_one():
+    wide = pd.DataFrame(X).add_prefix("h").assign(shape=100 * SHAPES)
+    wide.to_csv("wide.csv", index=False)
+    assert "'shape' holds numbers" in cli("fit", "wide.csv", "--kind=series", "-k3").output
+    run = fit("wide.csv", "--kind=series", "-k3", "--label=shape")
+    turned = wide.iloc[:, ::-1]
+    turned.assign(name=range(len(X))).to_csv("turned.csv", index=False)
+    assert cli("predict", run.folder, "turned.csv", "--id=name").exit_code == 0
+    assert [line["cluster"] for line in table("predictions.csv")] == run.clusters
+    model = DeepClusterer(3, kind="series").fit(wide, side=["shape"])
+    assert model.predictor_.layout.shape == (STEPS, 1)
+    assert np.array_equal(model.predict(turned), model.labels_)
+
+
+def test_an_ambiguous_layout_is_refused():
+    pd.DataFrame(X).add_prefix("h").assign(meter=SHAPES).to_csv("days.csv", index=False)
+    assert "The ids repeat" in cli("fit", "days.csv", "--kind=series", "--id=meter", "-k2").output
+    np.save("x.npy", np.column_stack([SHAPES, X]))
+    np.save("short.npy", X[:, ::2])
+    run = fit("x.npy", "--kind=series", "--label=0", "-k3")
+    assert "differ in length" in cli("predict", run.folder, "short.npy").output
+    assert cli("predict", run.folder, "short.npy", "--set=data.label=null").exit_code == 0
+
+
+def test_a_constant_channel_adds_nothing():
+    x = np.stack([X, X[:, :1].repeat(STEPS, axis=1)], axis=2)
+    assert not StandardiseSeries().apply(x, StandardiseSeries().fit(x, None))[..., 1].any()

@@ -53,7 +53,8 @@ def _assemble(arrays: Mapping[str, np.ndarray], source: Array, row_shape: tuple[
     if positions := [column for column in (label, id_column) if isinstance(column, int)]:
         kept = np.delete(np.arange(x.shape[1]), positions)
         x = x[:, kept] if form_of(x) == "sparse" else collected((x[rows, kept] for rows in chunks(x)), len(x))
-    side_columns = _side_columns(arrays, source.side, label, path) if row_shape is None else {}
+    side = [name for name in source.side if row_shape is None or name in arrays]
+    side_columns = _side_columns(arrays, side, label, path)
     names = None if ids is None else [as_text(value) for value in ids]
     return Dataset(x, labels, names, kind=source.holds, side=side_columns)
 

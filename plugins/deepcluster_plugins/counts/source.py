@@ -42,6 +42,8 @@ class Counts(FileSource):
     def load(self, expected: Layout | None = None) -> Dataset:
         """Return a sparse matrix of cells x genes."""
         path = Path(str(self.path))
+        if self.batch is not None and self.batch == self.label:
+            raise InputError(f"'{self.batch}' holds the labels, so it cannot be the batch too.")
         try:
             if path.is_dir():
                 return self._dataset(_read_folder(path), expected)

@@ -42,6 +42,7 @@ class LogCounts(Transform):
         if not are_whole(values.data):
             form = "logarithms of normalised counts" if _are_logarithms(values) else "normalised counts"
             log.warning(f"The values are not whole numbers, so they are taken for {form}. Raw counts are better.")
+        state["whole"] = np.array(are_whole(values.data))
         state["logarithms"] = np.array(_are_logarithms(values))
         counts = _counts(values, state)
         depths = counts.sum(axis=1)
@@ -102,7 +103,7 @@ def _numbers(table: Any) -> np.ndarray:
     if np.isnan(values).any():
         name = table.columns[np.isnan(values).any(axis=0).argmax()]
         raise InputError(
-            f"The column '{name}' has cells that are no counts. If it is no gene, give it to --id or --label."
+            f"The column '{name}' has text or gaps. If it holds barcodes, add: --id '{name}'. If classes, use --label."
         )
     return values
 
@@ -114,6 +115,8 @@ def _are_logarithms(values: Any) -> bool:
 def _check_same_form(values: Any, state: State) -> None:
     if state["logarithms"] and values.data.max(initial=0) > 2 * LARGEST_LOGARITHM:
         raise InputError("The run was trained on logarithms of counts, and these values are too large to be such.")
+    if state["whole"] and _are_logarithms(values):
+        raise InputError("The run was trained on raw counts, and these values look like logarithms. Give raw counts.")
 
 
 def _counts(values: Any, state: State) -> Any:
@@ -137,5 +140,5 @@ def _offsets_of(batch: np.ndarray | None, state: State) -> np.ndarray:
     number_of = {name: number for number, name in enumerate(state["batches"].tolist())}
     numbers = np.array([-1] if batch is None else [number_of.get(as_text(value), -1) for value in batch])
     if (numbers < 0).any():
-        log.warning("Some cells are from no batch that the run has seen, so they are not corrected for theirs.")
+        log.warning("Cells with no batch, or with one that the run has not seen, are not corrected.")
     return np.where(numbers[:, None] >= 0, state["offsets"][numbers], 0)

@@ -32,7 +32,7 @@ class Profiles(Evaluator):
             cards = [curves.card(dataset.x, group, typical) for group, (typical, _) in ranked.items()]
             yield Section(title, curves.EXPLANATION, cards=cards)
             return
-        if dataset.kind == "counts":
+        if markers.suit(dataset):
             yield Section(title, markers.EXPLANATION, cards=markers.cards(dataset, outcome.assigned, ranked))
             return
         pixels = outcome.x if form_of(dataset.x) == "table" else dataset.x

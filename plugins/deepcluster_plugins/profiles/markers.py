@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
-from deepcluster_core import Card, Dataset, Trait, dense, form_of, sample
-from deepcluster_core.toolkit import indicator
+from deepcluster_core import Card, Dataset, Rows, Trait, form_of, sample
+from deepcluster_core.toolkit import indicator, tables
 
 EXPLANATION = (
     "These genes are expressed most above the other cells, after bringing all cells to one depth. "
@@ -21,7 +21,7 @@ def cards(dataset: Dataset, assigned: np.ndarray, groups: Iterable[int]) -> list
     members = [np.flatnonzero(assigned == group) for group in range(len(sizes))]
     rows = np.concatenate([sample(own, CELLS_PER_GROUP, rng) for own in members])
     is_table = form_of(dataset.x) == "table"
-    counts = sparse.csr_array(dense(dataset.x.iloc[rows]) if is_table else dataset.x[rows], dtype=np.float32)
+    counts = sparse.csr_array(_numbers(dataset.x.iloc[rows]) if is_table else dataset.x[rows], dtype=np.float32)
     depths = counts.sum(axis=1).clip(1e-9)
     logs = (sparse.diags_array(np.median(depths) / depths) @ counts).log1p()
 
@@ -40,3 +40,12 @@ def cards(dataset: Dataset, assigned: np.ndarray, groups: Iterable[int]) -> list
         ]
         result.append(Card(group, traits=traits))
     return result
+
+
+def suit(dataset: Dataset) -> bool:
+    """Scaled values have no depth, and no 0 that means "not found"."""
+    return dataset.kind == "counts" and (form_of(dataset.x) == "table" or dataset.x.min() >= 0)
+
+
+def _numbers(table: Rows) -> np.ndarray:
+    return np.column_stack([tables.numbers(table[name]) for name in table])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deepcluster_core import Dataset, InputError, suggest
-from deepcluster_core.toolkit import tables
+from deepcluster_core.toolkit import tables, trained_steps
 from deepcluster_plugins.tables import Table
 
 from .found import Found
@@ -30,7 +30,7 @@ def read(source: "Series", trained: dict[str, Any] | None) -> Found:
     is_long = dataset.ids is not None and len(dataset.ids) >= LINES_PER_ID * len(set(dataset.ids))
     if is_long or source.time or source.channels:
         return _long(source, dataset, trained or {})
-    return _wide(dataset)
+    return _wide(dataset, trained or {})
 
 
 def _load(source: "Series", trained: dict[str, Any] | None) -> Dataset:
@@ -42,24 +42,37 @@ def _load(source: "Series", trained: dict[str, Any] | None) -> Dataset:
     return table.model_copy(update={"label": source.label}).load()
 
 
-def _wide(dataset: Dataset) -> Found:
+def _wide(dataset: Dataset, trained: dict[str, Any]) -> Found:
     table = dataset.x
+    steps = trained_steps(table, trained) or _steps(table)
+    log.info(f"Each line is a series, from the column '{steps[0]}' to '{steps[-1]}'.")
+    if others := [name for name in table if name not in steps]:
+        log.info(f"These columns are not steps, and are left out: {', '.join(others[:10])}")
+    values = np.column_stack([tables.numbers(table[name]) for name in steps])
+    return Found(values, dataset.labels, _listed(dataset.ids), {"steps": steps})
+
+
+def _steps(table: pd.DataFrame) -> list[str]:
     steps = [name for name in table if _holds_numbers(table[name]) and not _is_an_id(name, table[name])]
-    others = [name for name in table if name not in steps]
-    for name in others:
-        repeats = len(table) >= LINES_PER_ID * table[name].nunique()
-        if (
-            repeats
-            and any(_is_a_time(other, table[other]) for other in table if other != name)
-            and len(steps) < FEW_COLUMNS
-        ):
-            raise InputError(f"This looks like a long table, with a line per step. Name its series: --id '{name}'")
     if not steps:
         raise InputError("The table has no column of numbers, so it holds no series.")
-    log.info(f"Each line is a series, from the column '{steps[0]}' to '{steps[-1]}'.")
-    if others:
-        log.info(f"These columns are not steps, and are left out: {', '.join(others[:10])}")
-    return Found(np.column_stack([tables.numbers(table[name]) for name in steps]), dataset.labels, _listed(dataset.ids))
+    if len(steps) < FEW_COLUMNS:
+        for name in table.columns.drop(steps):
+            repeats = len(table) >= LINES_PER_ID * table[name].nunique()
+            if repeats and any(_is_a_time(other, table[other]) for other in table.columns.drop(name)):
+                raise InputError(f"This looks like a long table, with a line per step. Name its series: --id '{name}'")
+    _check_names(steps)
+    return steps
+
+
+def _check_names(steps: list[str]) -> None:
+    """Steps are mostly numbered. A column beside them that is not, such as a class or a price, would pass for one."""
+    unnumbered = [name for name in steps if not re.search(r"\d", name)]
+    if 0 < len(unnumbered) <= len(steps) / 4:
+        raise InputError(
+            f"The column '{unnumbered[0]}' holds numbers, but is not numbered as the steps are. "
+            "Give it to --label or --id, remove it, or name it like the others."
+        )
 
 
 def _long(source: "Series", dataset: Dataset, trained: dict[str, Any]) -> Found:
@@ -71,6 +84,11 @@ def _long(source: "Series", dataset: Dataset, trained: dict[str, Any]) -> Found:
     for name in filter(None, [time, *channels]):
         if name not in table:
             raise InputError(f"The table has no column '{name}'. {suggest(name, table.columns[:200])}")
+    if len(channels) > FEW_COLUMNS and not (source.time or source.channels or trained):
+        raise InputError(
+            f"The ids repeat, as in a long table, but a line has {len(channels)} numbers. If each line is a series, "
+            "leave out --id. If it is one step, name its time or its values: data.time or data.channels."
+        )
     order = f"by '{time}'" if time else "as its lines are"
     log.info(f"Each id is a series of {', '.join(channels)}, ordered {order}.")
 

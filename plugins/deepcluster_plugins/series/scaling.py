@@ -16,7 +16,7 @@ class StandardiseSeries(Transform):
 
     def fit(self, x: Rows, labels: np.ndarray | None) -> State:
         """Find each channel's unit."""
-        spreads = _centred(fitted_rows(x).astype(np.float64)).std(axis=(0, 1))
+        spreads = _centred(fitted_rows(x)).std(axis=(0, 1))
         return {"units": np.where(spreads > 0, spreads, 1)}
 
     def apply(self, x: Rows, state: State) -> np.ndarray:
@@ -34,5 +34,7 @@ def as_series(x: np.ndarray) -> np.ndarray:
 
 
 def _centred(x: np.ndarray) -> np.ndarray:
-    series = as_series(x)
+    """Without its first value, a constant channel is exactly 0, and no rounding error is scaled up."""
+    series = as_series(x).astype(np.float64)
+    series -= series[:, :1].copy()
     return series - series.mean(axis=1, keepdims=True)

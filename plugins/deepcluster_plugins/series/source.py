@@ -44,8 +44,7 @@ class Series(Table):
             raise InputError("Series take no side columns. Columns of text are left out anyway.")
         path, shape = Path(str(self.path)), expected.shape if expected else None
         if Array.accepts(path):
-            dataset = Array(path=self.path, label=self.label, id=self.id, holds="series").load(expected)
-            return replace(dataset, x=regular_series(dense(dataset.x), shape, dataset.ids))
+            return self._from_array(expected)
         if path.suffix.lower() == ".ts":
             found = archives.read_ts(path)
         elif archives.is_ucr(path) and self.label is None and self.id is None:
@@ -54,3 +53,18 @@ class Series(Table):
             found = frames.read(self, dict(expected.conventions) if expected else None)
         x = regular_series(found.series, shape, found.ids)
         return Dataset(x, found.labels, found.ids, conventions=found.conventions, kind="series")
+
+    def _from_array(self, expected: Layout | None) -> Dataset:
+        """Whether new rows have a label or an id among their columns can only be told at the run's own width."""
+        shape = expected.shape if expected else None
+        stored = tuple(expected.conventions.get("stored", shape)) if expected else None
+        array = Array(path=self.path, label=self.label, id=self.id, holds="series")
+        dataset = array.load(Layout(stored) if stored else None)
+        has_positions = isinstance(self.label, int) or isinstance(self.id, int)
+        if stored and has_positions and dataset.x.shape[1:] != stored:
+            raise InputError(
+                "These series differ in length from the run's, so it is unclear if a column is a label or an id. "
+                "Save them without such columns, and add: --set data.label=null"
+            )
+        x = regular_series(dense(dataset.x), shape, dataset.ids)
+        return replace(dataset, x=x, conventions={"stored": dataset.x.shape[1:]})

@@ -1,5 +1,6 @@
 """The source and its options."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -39,6 +40,8 @@ class Table(FileSource):
     """Whether 01/02/2024 is in February."""
     sheet: str | None = None
     """A workbook's sheet. The default is the first visible one that has cells."""
+    holds: str | None = None
+    """The kind of the rows, if it is not to be guessed."""
 
     @classmethod
     def accepts(cls, path: Path) -> bool:
@@ -57,4 +60,4 @@ class Table(FileSource):
         if key not in _last_read:
             _last_read.clear()
             _last_read[key] = read(self, None)
-        return _last_read[key]
+        return replace(_last_read[key], kind=self.holds) if self.holds else _last_read[key]
