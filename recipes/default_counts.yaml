@@ -2,7 +2,7 @@
 #   dcluster fit cells.h5ad -k 10
 version: 1
 clusters: auto
-preprocess: [log_counts, {use: pca, components: 30, whitening: 1}, unit_length]
+preprocess: [log_counts, {use: pca, components: 30, whitening: 0.6}, unit_length]
 model:
   encoder: identity
   prior: centroids

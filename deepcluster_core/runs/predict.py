@@ -22,8 +22,9 @@ def predict_file(run: Path, data: str, out: Path, overrides: Sequence[Override] 
     saved = predictor.source
     if named:  # whoever names one column describes the new file afresh: the run's own positions may no longer hold
         saved = {key: value for key, value in saved.items() if key not in {"label", "id"}}
+        overrides = [one for one in overrides if one.key not in named or one.value is not None]  # removed just now
     dataset = load(source_for(data, overrides, installed(), saved), predictor.layout)
-    if dataset.ids is None and "data.id" in named:
+    if dataset.ids is None and named.get("data.id") is not None:
         raise InputError(f"--id {named['data.id']}: {data} has no such column besides the run's features.")
     result = predictor.result(dataset.x, dataset.side)
     out.parent.mkdir(parents=True, exist_ok=True)
