@@ -25,5 +25,12 @@ stages:
     updates:
       follow:
         train: [encoder, prior]
-        losses: {regroup: {graph: {use: nearest, count: 7, features: [upright, edges], components: 80, whitening: 0.5}}}
+        losses:
+          regroup:
+            graph:
+              use: nearest
+              count: 7
+              features: [{use: upright, always: false}, {use: edges, smallest: 8}]
+              components: 80
+              whitening: 0.5
         learning_rate: 3e-3

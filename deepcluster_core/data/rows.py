@@ -75,7 +75,7 @@ def chunks(x: Rows, as_they_are: bool = False, most: int | None = None) -> Itera
     """
     fewest = CHUNK_ROWS // 8 if as_they_are else 1
     fitting = CHUNK_VALUES // math.prod(x.shape[1:])
-    size = min(most or CHUNK_ROWS, max(fewest, fitting))
+    size = min(CHUNK_ROWS, most or CHUNK_ROWS, max(fewest, fitting))
     return (slice(start, start + size) for start in range(0, x.shape[0], size))
 
 

@@ -120,3 +120,9 @@ def test_an_ambiguous_layout_is_refused():
 def test_a_constant_channel_adds_nothing():
     x = np.stack([X, X[:, :1].repeat(STEPS, axis=1)], axis=2)
     assert not StandardiseSeries().apply(x, StandardiseSeries().fit(x, None))[..., 1].any()
+
+
+def test_text_among_the_values_is_a_gap_and_is_named(caplog):
+    Path("x.csv").write_text("h0,h1,h2,h3\n1,broken,3,4\n4,3,2,1\n5,6,7,8\n")
+    assert Series(path="x.csv").load().x[0, :, 0].tolist() == [1, 2, 3, 4]
+    assert "They are in: h1" in caplog.text

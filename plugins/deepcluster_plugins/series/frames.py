@@ -48,7 +48,7 @@ def _wide(dataset: Dataset, trained: dict[str, Any]) -> Found:
     log.info(f"Each line is a series, from the column '{steps[0]}' to '{steps[-1]}'.")
     if others := [name for name in table if name not in steps]:
         log.info(f"These columns are not steps, and are left out: {', '.join(others[:10])}")
-    values = np.column_stack([tables.numbers(table[name]) for name in steps])
+    values = _values(table, steps)
     return Found(values, dataset.labels, _listed(dataset.ids), {"steps": steps})
 
 
@@ -92,7 +92,7 @@ def _long(source: "Series", dataset: Dataset, trained: dict[str, Any]) -> Found:
     order = f"by '{time}'" if time else "as its lines are"
     log.info(f"Each id is a series of {', '.join(channels)}, ordered {order}.")
 
-    values = np.column_stack([tables.numbers(table[name]) for name in channels])
+    values = _values(table, channels)
     times = _times(time, table[time]) if time else None
     lines_of = pd.Series(range(len(table))).groupby(list(dataset.ids), sort=False).indices
     series = [
@@ -151,11 +151,22 @@ def _is_a_time(name: str, column: pd.Series) -> bool:
     return bool(TIME_NAME.fullmatch(name)) or bool(np.isfinite(tables.days(column.head(100))).all())
 
 
+def _values(table: pd.DataFrame, names: list[str]) -> np.ndarray:
+    columns = {name: tables.numbers(table[name]) for name in names}
+    if spoilt := [name for name, values in columns.items() if _strays(table[name], values)]:
+        log.warning(f"Cells that are no numbers count as gaps. They are in: {', '.join(spoilt[:10])}")
+    return np.column_stack(list(columns.values()))
+
+
 def _holds_numbers(column: pd.Series) -> bool:
     values = tables.numbers(column)
+    return _strays(column, values) <= np.count_nonzero(~np.isnan(values))
+
+
+def _strays(column: pd.Series, values: np.ndarray) -> int:
+    """Count the cells that hold something, but no number."""
     gaps = np.isnan(values)
-    strays = np.count_nonzero(tables.texts(column[gaps])) if gaps.any() else 0
-    return strays <= (~gaps).sum()
+    return int(np.count_nonzero(tables.texts(column[gaps]))) if gaps.any() else 0
 
 
 def _is_an_id(name: str, column: pd.Series) -> bool:
