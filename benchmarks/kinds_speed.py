@@ -48,8 +48,8 @@ def save_cells(folder: Path, rows: int) -> Path:
     rates = rng.lognormal(-3.8, 1.7, 20_000) * rng.lognormal(0, 0.4, (GROUPS, 20_000))
     blocks = (rng.poisson(rates[rng.integers(GROUPS, size=500)]) for _ in range(rows // 500))
     x = sparse.vstack([sparse.csr_matrix(block, dtype=np.float32) for block in blocks])
-    anndata.settings.allow_write_nullable_strings = True
-    anndata.AnnData(x).write_h5ad(folder / "cells.h5ad")
+    with pd.option_context("future.infer_string", False):  # which AnnData 0.12 cannot write
+        anndata.AnnData(x).write_h5ad(folder / "cells.h5ad")
     return folder / "cells.h5ad"
 
 

@@ -23,8 +23,8 @@ GENES = [f"G{number}" for number in range(X.shape[1])]
 
 
 def save_h5ad(path, x, genes=GENES, layers=None, **columns):
-    obs = pd.DataFrame({"type": pd.Categorical(TYPES), **columns}, index=[f"cell{row}" for row in range(len(TYPES))])
-    with anndata.settings.override(allow_write_nullable_strings=True):
+    with pd.option_context("future.infer_string", False):  # which AnnData 0.12 cannot write
+        obs = pd.DataFrame({"type": pd.Categorical(TYPES), **columns}, index=[f"cell{row}" for row in range(len(X))])
         anndata.AnnData(x, obs, pd.DataFrame(index=genes), layers=layers).write_h5ad(path)
     return path
 

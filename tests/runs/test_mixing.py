@@ -86,7 +86,8 @@ def test_nothing_is_left_out():
     def names(kind):
         return {spec.name for spec in installed().of_kind(kind) if spec.__module__.startswith("deepcluster_plugins")}
 
-    assert (names(Encoder), names(Pretrainer)) == (set(ENCODERS), set(PRETRAINERS))
+    encoders = names(Encoder) - {"series_conv"}  # which cannot tell the columns of these rows apart
+    assert (encoders, names(Pretrainer)) == (set(ENCODERS), set(PRETRAINERS))
     assert names(Loss) - {"reconstruction", "discriminate", "classify"} == set(LOSSES)
 
 
