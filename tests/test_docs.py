@@ -44,6 +44,9 @@ def test_every_tutorial_is_run():
 
 
 def provide(name):
+    """The sets that go through a backbone are thinned."""
+    if name == "bbc_news/corpus.tsv":
+        return Path("corpus.tsv").write_bytes(b"".join(shared(name).read_bytes().splitlines(keepends=True)[::25]))
     if name != "flowers4":
         return Path(Path(name).name).symlink_to(shared(name))
     for photo in sorted(shared(name).glob("*/*"))[::25]:
