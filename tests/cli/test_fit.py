@@ -180,10 +180,13 @@ def test_penguins():
     assert len(run.assignments) == 344 and run.metrics["accuracy"] >= 0.85
 
 
-def test_news():
-    arguments = shared("bbc_news/corpus.tsv"), "--label", 2, *QUICK
-    assert fit(*arguments, "-k", 5).metrics["accuracy"] >= 0.9
-    assert 5 <= fit(*arguments, "-k", "auto").metrics["clusters_asked"] <= 7
+def test_news_by_its_words():
+    """Embedding all the articles takes minutes, so the default's figure is in docs/results.md."""
+    arguments = "text_words", "--data", shared("bbc_news/corpus.tsv"), "--label", 2, *QUICK
+    assert cli("run", *arguments, "-k5", "--out=five").exit_code == 0
+    assert Run(Path("five")).metrics["accuracy"] >= 0.9
+    assert cli("run", *arguments, "-k", "auto", "--out=auto").exit_code == 0
+    assert 5 <= Run(Path("auto")).metrics["clusters_asked"] <= 7
 
 
 def test_a_classifier_takes_a_table():
