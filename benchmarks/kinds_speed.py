@@ -20,10 +20,11 @@ GROUPS = 8
 
 
 def short_texts(rows: int) -> list[str]:
-    """Return distinct English titles and snippets."""
+    """Return English titles and snippets, numbered so that each has to be embedded."""
     names = "search_snippets", "googlenews_titles", "banking77"
     texts = pd.concat([pd.read_csv(DATA / f"suite/texts/{name}.csv.gz")["text"] for name in names])
-    return texts.dropna().drop_duplicates().sample(rows, random_state=0).tolist()
+    drawn = texts.dropna().sample(rows, replace=True, random_state=0)
+    return [f"{text} {number}" for number, text in enumerate(drawn)]
 
 
 def save_texts(folder: Path, rows: int) -> Path:
