@@ -160,7 +160,7 @@ def _values(table: pd.DataFrame, names: list[str]) -> np.ndarray:
 
 def _holds_numbers(column: pd.Series) -> bool:
     values = tables.numbers(column)
-    return _strays(column, values) <= np.count_nonzero(~np.isnan(values))
+    return _strays(column, values) <= int(np.count_nonzero(~np.isnan(values)))
 
 
 def _strays(column: pd.Series, values: np.ndarray) -> int:
