@@ -150,13 +150,14 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _series(self, X: Any, fitting: bool) -> Rows:
         """At `fit`, a table stays one until its side columns are set apart."""
-        if fitting:
-            return as_rows(X) if form_of(X) == "table" else regular_series(X if form_of(X) == "array" else dense(X))
-        layout = self.predictor_.layout
+        layout = None if fitting else self.predictor_.layout
         if form_of(X) == "table":
             table = as_rows(X)
+            if layout is None:
+                return table
             X = table[trained_steps(table, layout.conventions) or table.columns]
-        return regular_series(X if form_of(X) == "array" else dense(X), layout.shape)
+        series = X if form_of(X) == "array" else dense(X)  # a list counts as an array, and may be of unequal lengths
+        return regular_series(series, layout.shape if layout else None)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves out the training rows."""

@@ -37,6 +37,11 @@ def numbers(column: pd.Series) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def number_matrix(table: pd.DataFrame) -> np.ndarray:
+    """Return rows x columns, with each cell as a number, or NaN."""
+    return np.column_stack([numbers(table[name]) for name in table])
+
+
 def days(column: pd.Series) -> np.ndarray:
     """Return each cell as the days since 1970, or NaN."""
 

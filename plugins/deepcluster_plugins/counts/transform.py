@@ -97,9 +97,9 @@ def _matrix(x: Rows, state: State) -> Any:
 
 
 def _numbers(table: Any) -> np.ndarray:
-    from deepcluster_core.toolkit.tables import numbers
+    from deepcluster_core.toolkit.tables import number_matrix
 
-    values = np.column_stack([numbers(table[name]) for name in table])
+    values = number_matrix(table)
     if np.isnan(values).any():
         name = table.columns[np.isnan(values).any(axis=0).argmax()]
         raise InputError(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
-from deepcluster_core import Card, Dataset, Rows, Trait, form_of, sample
+from deepcluster_core import Card, Dataset, Trait, form_of, sample
 from deepcluster_core.toolkit import indicator, tables
 
 EXPLANATION = (
@@ -20,8 +20,8 @@ def cards(dataset: Dataset, assigned: np.ndarray, groups: Iterable[int]) -> list
     rng, sizes = np.random.default_rng(0), np.bincount(assigned)
     members = [np.flatnonzero(assigned == group) for group in range(len(sizes))]
     rows = np.concatenate([sample(own, CELLS_PER_GROUP, rng) for own in members])
-    is_table = form_of(dataset.x) == "table"
-    counts = sparse.csr_array(_numbers(dataset.x.iloc[rows]) if is_table else dataset.x[rows], dtype=np.float32)
+    cells = tables.number_matrix(dataset.x.iloc[rows]) if form_of(dataset.x) == "table" else dataset.x[rows]
+    counts = sparse.csr_array(cells, dtype=np.float32)
     depths = counts.sum(axis=1).clip(1e-9)
     logs = (sparse.diags_array(np.median(depths) / depths) @ counts).log1p()
 
@@ -45,7 +45,3 @@ def cards(dataset: Dataset, assigned: np.ndarray, groups: Iterable[int]) -> list
 def suit(dataset: Dataset) -> bool:
     """Scaled values have no depth, and no 0 that means "not found"."""
     return dataset.kind == "counts" and (form_of(dataset.x) == "table" or dataset.x.min() >= 0)
-
-
-def _numbers(table: Rows) -> np.ndarray:
-    return np.column_stack([tables.numbers(table[name]) for name in table])

@@ -152,10 +152,12 @@ def _is_a_time(name: str, column: pd.Series) -> bool:
 
 
 def _values(table: pd.DataFrame, names: list[str]) -> np.ndarray:
-    columns = {name: tables.numbers(table[name]) for name in names}
-    if spoilt := [name for name, values in columns.items() if _strays(table[name], values)]:
+    names = list(dict.fromkeys(names))
+    values = tables.number_matrix(table[names])
+    spoilt = [name for name, own in zip(names, values.T, strict=True) if _strays(table[name], own)]
+    if spoilt:
         log.warning(f"Cells that are no numbers count as gaps. They are in: {', '.join(spoilt[:10])}")
-    return np.column_stack(list(columns.values()))
+    return values
 
 
 def _holds_numbers(column: pd.Series) -> bool:
