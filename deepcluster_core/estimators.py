@@ -13,11 +13,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeatures
 from sklearn.metrics import silhouette_score
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.features import by_feature_names
-from deepcluster_core.data.rows import Rows, as_rows, dense, form_of, sample
+from deepcluster_core.data.rows import Rows, as_rows, dense, form_of, in_pandas, sample
 from deepcluster_core.data.series import regular_series, trained_steps
 from deepcluster_core.errors import InputError, suggest
 from deepcluster_core.interfaces.result import Result
@@ -92,7 +92,10 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         seed = self.random_state
         if isinstance(seed, np.random.RandomState):
             seed = seed.randint(2**31)
-        overrides = [*first, *(Override(key, value, "settings") for key, value in (self.settings or {}).items())]
+        overrides = [
+            *first,
+            *(Override(key, _plain(value), "settings") for key, value in (self.settings or {}).items()),
+        ]
         if "data.side" in (self.settings or {}):
             raise InputError("An estimator reads no file, so it has no 'data.side'. Use: fit(X, side=[NAME])")
         if seed is not None:
@@ -114,6 +117,7 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.predictor_, self._last_fit = predictor, None
         self.n_features_in_ = predictor.layout.shape[0]
         self._n_features_out = predictor.networks[0].context.code_size
+        self.__dict__.pop("feature_names_in_", None)
         if predictor.layout.columns:
             self.feature_names_in_ = np.array(predictor.layout.columns, dtype=object)
         if predictor.classes:
@@ -128,6 +132,7 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             check_is_fitted(self)
         if hasattr(X, "obs") and hasattr(X, "X"):
             raise InputError("Give the AnnData's matrix of counts, such as adata.X.")
+        X = in_pandas(X)
         kind = getattr(self, "kind", None) if fitting else self.predictor_.layout.kind
         if kind == "series":
             return self._series(X, fitting)
@@ -143,7 +148,11 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if fitting or len(self.predictor_.layout.shape) == 1:
             checks = {"accept_sparse": "csr", "allow_nd": True, "ensure_min_samples": 2 if fitting else 1}
             try:
-                X = validate_data(self, X, reset=fitting, **checks)
+                X = (
+                    check_array(X, estimator=self, **checks)
+                    if fitting
+                    else validate_data(self, X, reset=False, **checks)
+                )
             except ValueError as error:
                 raise InputError(str(error)) from None
         return as_rows(X)
@@ -199,7 +208,7 @@ class DeepClusterer(ClusterMixin, _Deep):
         dataset = replace(_dataset(self._rows(X, fitting=True), side), kind=self.kind)
         if self.kind == "series" and form_of(dataset.x) == "table":
             dataset = replace(dataset, x=regular_series(dense(dataset.x)), conventions={"steps": list(dataset.x)})
-        reference = self.recipe or default_recipe(kind_of(dataset), installed())
+        reference = self.recipe or default_recipe(kind_of(dataset, installed(), self.settings or ()), installed())
         count = int(self.n_clusters) if isinstance(self.n_clusters, np.integer) else self.n_clusters
         if count is None:
             recipe = self._recipe(reference)
@@ -289,6 +298,15 @@ def _dataset(rows: Rows, side: Side, labels: np.ndarray | None = None) -> Datase
     if columns:
         rows = rows.drop(columns=[name for name in side if name in columns])
     return Dataset(rows, labels, side=side)
+
+
+def _plain(value: Any) -> Any:
+    """A grid search gives NumPy's numbers, and a recipe takes Python's."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _is_a_list_of_texts(X: Any) -> bool:

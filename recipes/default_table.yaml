@@ -2,7 +2,7 @@
 #   dcluster fit customers.csv -k 5
 version: 1
 clusters: auto
-preprocess: [columns, {use: pca, components: 300}]
+preprocess: [columns, {use: pca, components: 100}]
 model:
   encoder: identity
   prior: adaptive

@@ -36,7 +36,8 @@ def fit(
     with noted_warnings():
         if kind is None:
             source = source_for(data, changes.overrides(), installed())
-            kind = source.kind_of_data() or kind_of(source.load())
+            keys = [override.key for override in changes.overrides()]
+            kind = source.kind_of_data() or kind_of(source.load(), installed(), keys)
             settings = _guessed(source)
         else:  # the other options may be meant for the source of the kind's recipe
             named = [override for override in changes.overrides() if override.key == "data.use"]

@@ -32,6 +32,12 @@ class Roles:
 class Changes(Roles):
     """What a command line may change in a recipe."""
 
+    ignore: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN", help="Keep a column out of the features; it still describes the clusters. Repeatable."
+        ),
+    ] = None
     clusters: Annotated[
         str | None, Option("--clusters", "-k", metavar="K", help="The number of clusters, or 'auto'.")
     ] = None
@@ -40,7 +46,9 @@ class Changes(Roles):
 
     def overrides(self) -> list[Override]:
         """Return the changes to the recipe."""
-        return [*super().overrides(), *_given("", clusters=self.clusters, seed=self.seed, repeats=self.repeats)]
+        ignored = [Override("data.side", self.ignore, "--ignore")] if self.ignore else []
+        given = _given("", clusters=self.clusters, seed=self.seed, repeats=self.repeats)
+        return [*super().overrides(), *ignored, *given]
 
 
 @dataclass(frozen=True)

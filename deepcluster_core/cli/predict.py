@@ -17,7 +17,9 @@ def predict(
         str, Argument(help="Raw data like the run's own: a path, or a data set's name.", show_default=False)
     ],
     roles: options.Roles,
-    out: Annotated[Path, Option(metavar="FILE", help="The CSV file to create.")] = Path("predictions.csv"),
+    out: Annotated[Path, Option(metavar="FILE", help="The file to create: .csv, .tsv, .xlsx or .parquet.")] = Path(
+        "predictions.csv"
+    ),
 ) -> None:
     """Assign new rows with a saved run."""
     with watching(live=True):

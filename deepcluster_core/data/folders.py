@@ -16,7 +16,9 @@ IMAGE_SUFFIXES = {
 """Those of image files, in lower case."""
 TEXT_SUFFIXES = {".txt", ".text", ".md", ".rst", ".eml"}
 """Those of text files, in lower case."""
-SYSTEM_NAMES = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Thumbs.db"}
+PART_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".jsonl", ".ndjson"}
+"""Those of the files that a folder holds as the parts of one table."""
+SYSTEM_NAMES = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Thumbs.db", "_SUCCESS"}
 SPLIT_NAME = re.compile(r"(?<![a-z])(train|test|val)(ing|id|idation)?(set|data)?(?![a-z])")
 MAX_WARNINGS = 20
 PEEKED_FILES = 2_000
@@ -24,7 +26,7 @@ TEXTS_PER_IMAGE = 3  # more than this, and they are no captions
 
 
 def visible_files(folder: Path) -> Iterator[Path]:
-    """Walk a folder at any depth, without hidden and system files. Links are followed, except back up the tree."""
+    """Walk a folder at any depth, without hidden files, system files and runs. Links are followed, but not upwards."""
     return _files(folder, {folder.resolve()})
 
 
@@ -37,12 +39,22 @@ def files_by_id(root: Path) -> dict[str, Path]:
 
 def holds_texts(path: Path) -> bool:
     """Tell a folder of texts from one of images, which may have a caption beside each."""
-    if not path.is_dir():
-        return False
-    suffixes = [file.suffix.lower() for file in itertools.islice(visible_files(path), PEEKED_FILES)]
+    suffixes = _suffixes_in(path)
     texts = sum(suffix in TEXT_SUFFIXES for suffix in suffixes)
     images = sum(suffix in IMAGE_SUFFIXES for suffix in suffixes)
-    return texts > TEXTS_PER_IMAGE * images
+    return texts > TEXTS_PER_IMAGE * images and not holds_tables(path)
+
+
+def holds_tables(path: Path) -> bool:
+    """Tell a folder of a table's parts from one of images or texts with a list of their labels."""
+    suffixes = _suffixes_in(path)
+    parts = sum(suffix in PART_SUFFIXES for suffix in suffixes)
+    return parts > 0 and 2 * parts >= len(suffixes) and not IMAGE_SUFFIXES & set(suffixes)
+
+
+def table_suffix(path: Path) -> str:
+    """Return a file's suffix in lower case, or the one before .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def announce_skipped(reasons: Mapping[str, str]) -> None:
@@ -76,11 +88,20 @@ def classes_of_files(ids: list[str]) -> tuple[np.ndarray, np.ndarray | None]:
     return labels, None
 
 
+def _suffixes_in(path: Path) -> list[str]:
+    return [table_suffix(file) for file in itertools.islice(visible_files(path), PEEKED_FILES)] if path.is_dir() else []
+
+
+def _is_a_run(folder: Path) -> bool:
+    has_results = any((folder / name).exists() for name in ("model", "checkpoint", "history.csv"))
+    return (has_results and (folder / "recipe.yaml").exists()) or (folder / "recipes.json").exists()
+
+
 def _files(folder: Path, above: set[Path]) -> Iterator[Path]:
     for path in folder.iterdir():
         if path.name.startswith(".") or path.name in SYSTEM_NAMES:
             continue
-        if path.is_dir() and path.resolve() not in above:
+        if path.is_dir() and path.resolve() not in above and not _is_a_run(path):
             yield from _files(path, above | {path.resolve()})
         elif path.is_file() or not path.exists():  # a dangling link is a damaged image
             yield path

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import logging
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("deepcluster")
 
 MOST_ANNOUNCED = 100
+MOST_ALIKE = 30  # columns with one description, beyond which they share a line
 COSTLY_ROWS = 1_024  # in a chunk, so that progress shows and an interruption loses little
 
 Side = Mapping[str, Rows]
@@ -154,8 +156,16 @@ def _as_float32(x: Rows) -> np.ndarray:
 def _announce(treatments: dict[str, str]) -> None:
     if not treatments:
         return
-    width = min(30, max(map(len, treatments)))
-    lines = [f"  {name:{width}}  {text}" for name, text in treatments.items()]
-    if len(lines) > MOST_ANNOUNCED:
-        lines[MOST_ANNOUNCED:] = [f"  ... and {len(lines) - MOST_ANNOUNCED:,} more, which metrics.json lists"]
-    log.info("\n".join(["Columns:", *lines]))
+    counts, shown = Counter(treatments.values()), Counter[str]()
+    width, lines = min(30, max(map(len, treatments))), []
+    for name, text in treatments.items():
+        shown[text] += 1
+        is_left_out = text.startswith("ignored")
+        if counts[text] <= MOST_ALIKE or (is_left_out and counts[text] <= MOST_ANNOUNCED):
+            lines.append((is_left_out, f"  {name:{width}}  {text}"))
+        elif shown[text] == 1:
+            lines.append((is_left_out, f"  {name} and {counts[text] - 1:,} more:  {text}"))
+    kept = [line for place, (is_left_out, line) in enumerate(lines) if is_left_out or place < MOST_ANNOUNCED]
+    if len(kept) < len(treatments):
+        kept.append("  metrics.json lists every column.")
+    log.info("\n".join(["Columns:", *kept]))

@@ -31,6 +31,7 @@ def form_of(x: Rows) -> Form:
 
 def as_rows(x: Any) -> Rows:
     """Return what a caller gave as one of the three forms."""
+    x = in_pandas(x)
     match form_of(x):
         case "table":
             return x.set_axis([str(name) for name in x.columns], axis=1).reset_index(drop=True)
@@ -39,6 +40,15 @@ def as_rows(x: Any) -> Rows:
 
             return csr_array(x, copy=True)  # SciPy sorts indices in place
     return np.asanyarray(x) if isinstance(x, np.memmap) else np.asarray(x)
+
+
+def in_pandas(x: Any) -> Any:
+    """Convert a table or a column of polars or Arrow, and a masked array's gaps. Anything else stays as it is."""
+    if isinstance(x, np.ma.MaskedArray):
+        return np.ma.filled(x.astype(float), np.nan) if np.ma.is_masked(x) else x.data
+    if hasattr(x, "collect_schema") and hasattr(x, "collect"):
+        x = x.collect()
+    return x.to_pandas() if hasattr(x, "to_pandas") and not hasattr(x, "iloc") else x
 
 
 def dense(x: Rows) -> np.ndarray:
@@ -94,10 +104,9 @@ def fingerprint_of(x: Rows) -> str:
     digest = hashlib.sha256(repr(x.shape).encode())
     match form_of(x):
         case "table":
-            from pandas.util import hash_pandas_object
-
             digest.update(repr(list(x.columns)).encode())
-            digest.update(hash_pandas_object(x.astype(str)).to_numpy().tobytes())
+            for _, column in x.items():
+                digest.update(_bytes_of(column))
         case "sparse":
             for part in x.indptr, x.indices, x.data:
                 for start in range(0, len(part), CHUNK_VALUES):
@@ -108,6 +117,20 @@ def fingerprint_of(x: Rows) -> str:
         case "array":
             digest.update(repr(x.tolist()).encode())
     return digest.hexdigest()
+
+
+def _bytes_of(column: Any) -> bytes:
+    from pandas.util import hash_pandas_object
+
+    if column.dtype.kind in "biuf":
+        return column.to_numpy("<f8", na_value=np.nan).tobytes()
+    if column.dtype == object:  # whose cells may be arrays, which print only their ends
+        column = column.map(lambda cell: cell.tobytes().hex() if _is_numeric_array(cell) else str(cell))
+    return hash_pandas_object(column, index=False).to_numpy().tobytes()
+
+
+def _is_numeric_array(cell: Any) -> bool:
+    return isinstance(cell, np.ndarray) and cell.dtype != object
 
 
 def count_distinct(x: np.ndarray, enough: int) -> int:

@@ -54,6 +54,23 @@ def load_keras() -> str:
     return device
 
 
+@contextlib.contextmanager
+def in_float32(uses_keras: bool) -> Iterator[None]:
+    """Set aside a global policy of mixed precision, which a user's program may have for its own models."""
+    if not uses_keras:
+        yield
+        return
+    load_keras()
+    from keras import config
+
+    before = config.dtype_policy()
+    config.set_dtype_policy("float32")
+    try:
+        yield
+    finally:
+        config.set_dtype_policy(before)
+
+
 def describe_device(uses_keras: bool) -> tuple[str, str]:
     """Return where a model computes, and with which library."""
     return (load_keras(), choose_backend()) if uses_keras else ("CPU", "numpy")

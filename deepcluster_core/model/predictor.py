@@ -13,6 +13,7 @@ from deepcluster_core.data.dataset import Dataset, Layout
 from deepcluster_core.data.preprocessing import NO_SIDE, Preprocessing, Side
 from deepcluster_core.data.rows import CHUNK_ROWS, Rows, as_rows, chunks, dense, form_of, largest_value
 from deepcluster_core.data.spilling import collected
+from deepcluster_core.device.startup import in_float32
 from deepcluster_core.errors import InputError
 from deepcluster_core.interfaces.evaluator import Combiner
 from deepcluster_core.interfaces.parts import Part
@@ -104,7 +105,8 @@ class Predictor:
     def build(self, seed: int) -> Network:
         """Return a new model, with random weights."""
         outputs = len(self.classes) if self.classes else self.clusters
-        context = build_model(self.parts, self.row_shape, self.clusters, outputs, seed, self.mixed, self.uses_keras)
+        with in_float32(self.uses_keras):
+            context = build_model(self.parts, self.row_shape, self.clusters, outputs, seed, self.mixed, self.uses_keras)
         return Network(context, self.assign)
 
     def __getstate__(self) -> dict[str, Any]:

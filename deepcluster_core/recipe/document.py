@@ -54,7 +54,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes, the limit for a recipe.")
-    return decode(content, path)
+    return decode(content, path, "cp1252")
 
 
 def parse(text: str, name: str) -> Document:

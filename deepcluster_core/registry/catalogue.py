@@ -15,6 +15,7 @@ from typing import Any, Generic, TypeVar
 
 import pluggy
 
+from deepcluster_core.data.formats import conversion_of
 from deepcluster_core.errors import InputError, describe, suggest
 from deepcluster_core.interfaces.gradient import Gradient
 from deepcluster_core.interfaces.source import FileSource
@@ -157,8 +158,7 @@ class Registry:
             return self.component(readers[0].name, FileSource)
         if not path.exists():
             raise InputError(f"{path} does not exist.")
-        known = "; ".join(f"{source.name}: {summary(source)}" for source in sources)
-        raise InputError(" ".join([f"no installed source reads {path}. There are: {known}", *self.failures]))
+        raise InputError(" ".join([f"no installed source reads {path}. {conversion_of(path)}", *self.failures]))
 
     def recipe(self, reference: str) -> Path:
         """Return a recipe's file, given its path or the name of an installed one."""

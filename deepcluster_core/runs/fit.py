@@ -1,11 +1,13 @@
 """`dcluster fit`: the recipe for a kind of data."""
 
 import logging
+from collections.abc import Iterable
 
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.kinds import kind_of_rows
 from deepcluster_core.data.rows import form_of
 from deepcluster_core.errors import InputError, suggest
+from deepcluster_core.interfaces.transform import Transform
 from deepcluster_core.registry.catalogue import Registry
 
 log = logging.getLogger("deepcluster")
@@ -21,12 +23,15 @@ def default_recipe(kind: str, registry: Registry) -> str:
     return name
 
 
-def kind_of(dataset: Dataset) -> str:
-    """Return the kind that a data set states, or else guess it from the rows."""
+def kind_of(dataset: Dataset, registry: Registry, settings: Iterable[str] = ()) -> str:
+    """Return the kind that a data set states, or else guess it from the rows and the keys that the user sets."""
     if dataset.kind:
         return dataset.kind
     if form_of(dataset.x) != "table":
         return kind_of_rows(dataset.x)
     from deepcluster_core.toolkit.tables import kind_of_table
 
-    return kind_of_table(dataset.x)
+    # Whoever says how to treat a column means a table, whatever its cells look like.
+    options = {name for transform in registry.standard(Transform, "table") for name in transform.model_fields}
+    first_step = {key.split(".")[2] for key in settings if key.startswith("preprocess.0.")}
+    return "table" if options & first_step else kind_of_table(dataset.x)

@@ -12,6 +12,7 @@ import numpy as np
 from deepcluster_core import files
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.rows import largest_value
+from deepcluster_core.device.startup import in_float32
 from deepcluster_core.errors import RunError
 from deepcluster_core.interfaces.evaluator import Combiner, Outcome
 from deepcluster_core.interfaces.section import Section
@@ -80,7 +81,7 @@ class Repeats:
             self._train_in_workers(watch, workers, checkpoint)
             self.network.set_weights(self.records[0].final)
             return self._single(outcome_of(self.network, self.data))
-        with checkpoints_of(checkpoint, 1) as checkpoints:
+        with checkpoints_of(checkpoint, 1) as checkpoints, in_float32(self.recipe.needs_keras):
             outcome = StageLoop(self.recipe, self.data, self.network, record, watch, checkpoints).run(self.borrowed[0])
         return self._single(outcome)
 
@@ -165,7 +166,7 @@ class _Repeat:
             data = replace(data, x=np.asarray(np.load(self.checkpoint / ROWS_FILE, mmap_mode="r")))
         watch = prefixed(self.watch, f"repeat {self.number}")
         try:
-            with checkpoints_of(self.checkpoint, self.number) as checkpoints:
+            with checkpoints_of(self.checkpoint, self.number) as checkpoints, in_float32(self.recipe.needs_keras):
                 network = self.predictor.build(record.seed)
                 StageLoop(self.recipe, data, network, record, watch, checkpoints).run(self.borrowed)
         except RunError as error:

@@ -5,10 +5,11 @@ import math
 import numpy as np
 from pydantic import Field
 
-from deepcluster_core import Rows, State, Transform, form_of
+from deepcluster_core import Rows, State, Transform, form_of, sample
 from deepcluster_core.toolkit import fitted_rows, principal_axes, unit_length
 
 SPARSE_BELOW = 0.1
+LARGE_OFFSET = 1_000  # times the spread
 
 
 class Pca(Transform):
@@ -28,7 +29,7 @@ class Pca(Transform):
 
         width, state = math.prod(x.shape[1:]), {"shape": np.array(x.shape[1:])}
         if width <= self.components:
-            return state
+            return state | _offsets(x)
         rows = fitted_rows(x)
         rows = rows if form_of(rows) == "sparse" else rows.reshape(len(rows), -1)
         # The values choose the form and not the file, so that a sparse and a dense copy give one result.
@@ -47,12 +48,22 @@ class Pca(Transform):
         x = x if form_of(x) == "sparse" else x.reshape(len(x), -1)
         if "axes" in state:
             return (x @ state["axes"] - state["mean"] @ state["axes"]) / state.get("scales", 1)
-        return x.toarray() if form_of(x) == "sparse" else x
+        return (x.toarray() if form_of(x) == "sparse" else x) - state.get("offsets", 0)
 
     def restore(self, x: np.ndarray, state: State) -> np.ndarray:
         """Return the nearest rows that the components can make."""
         flat = (x * state.get("scales", 1)) @ state["axes"].T + state["mean"] if "axes" in state else x
-        return flat.reshape(-1, *state["shape"])
+        return (flat + state.get("offsets", 0)).reshape(-1, *state["shape"])
+
+
+def _offsets(x: Rows) -> State:
+    """Rows far from 0 are moved there, or their differences would be lost to float32."""
+    if form_of(x) == "sparse":
+        return {}
+    rows = sample(x, 1_000, np.random.default_rng(0)).astype(np.float64)
+    rows = rows.reshape(len(rows), -1)
+    is_far = np.abs(rows.mean(axis=0)) > LARGE_OFFSET * rows.std(axis=0).max()
+    return {"offsets": rows.mean(axis=0) * is_far} if is_far.any() else {}
 
 
 class UnitLength(Transform):

@@ -102,3 +102,31 @@ def test_the_papers_recipe_learns_from_a_folder_and_assigns_new_photos(tmp_path)
     assert all(line["id"].startswith(line["label"] + "/") for line in Run(tmp_path / "run").assignments)
     assert cli("predict", "run", "photos/green/3.jpg").exit_code == 0
     assert [(line["id"], line["label"]) for line in table("predictions.csv")] == [("3.jpg", "green")]
+
+
+def test_a_camera_of_ten_bits_keeps_its_greys():
+    greys = np.arange(64, dtype=np.uint16).reshape(8, 8) * 16
+    save("photos/bright.png", greys)
+    save("photos/dark.png", greys // 8)
+    bright, dark = read(colour=False).x
+    np.testing.assert_allclose([bright, dark], np.array([greys, greys // 8]) * 255.0 / 1023, atol=0.5)
+    np.testing.assert_array_equal(Images(path="photos/dark.png").load(read(colour=False).layout).x[0], dark)
+
+
+def test_a_jpeg_past_pillows_limit_and_one_with_a_mistyped_tag_are_read(monkeypatch):
+    tags = Image.Exif()
+    tags[0x0112], tags[0x0131] = 6, "editor"
+    save("photos/1.jpg", exif=tags)
+    content = Path("photos/1.jpg").read_bytes()
+    Path("photos/2.jpg").write_bytes(content.replace(b"\x01\x31\x00\x02", b"\x01\x1a\x00\x02"))
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    plain, mistyped = read().x
+    assert Path("photos/2.jpg").read_bytes() != content and (plain == mistyped).all()
+
+
+def test_a_run_inside_the_folder_is_no_data():
+    save("photos/1.png")
+    save("photos/runs/first/figures/map.png")
+    for name in "recipe.yaml", "history.csv":
+        Path("photos/runs/first", name).touch()
+    assert read().ids == ["1.png"]

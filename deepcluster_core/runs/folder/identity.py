@@ -14,6 +14,7 @@ from deepcluster_core.recipe.schema import Recipe, plain, validated
 from deepcluster_core.registry.catalogue import Registry
 
 FORMAT = 1
+READING = 2  # of tables; version 0.1.0 made other features of them
 MOST_CHANGES = 10
 Identity = dict[str, Any]
 
@@ -28,6 +29,8 @@ def data_identity(dataset: Dataset) -> dict[str, Any]:
         data[name] = digest.hexdigest()
     for name, side in dataset.side.items():
         data[f"side column '{name}'"] = fingerprint_of(side)
+    if dataset.layout.columns:
+        data["reading"] = READING
     return data
 
 
@@ -49,7 +52,9 @@ def changes(before: Identity, now: Identity, registry: Registry) -> Iterator[str
         if digest not in now["plugins"].values():
             yield f"the plugin {name} has changed, or is not given"
     changed = [key for key, value in now["data"].items() if before["data"].get(key) != value]
-    if "rows" in changed:
+    if "reading" in changed:
+        yield "version 0.1.0 began it, and made other features of a table; that version can finish it"
+    elif "rows" in changed:
         counts = f"{before['data'].get('rows', 0):,} rows then, and {now['data']['rows']:,} now"
         yield f"the data has other {', '.join(changed)} ({counts})"
     elif changed:

@@ -1,8 +1,9 @@
-"""Reading a column, of text or of any pandas type, as words, numbers or dates."""
+"""A column's cells as text, as categories or as vectors, whatever their pandas type."""
 
-import contextlib
+import re
 import unicodedata
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,71 +15,74 @@ MISSING = {
     "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "inf", "-inf",
 }  # fmt: skip
 """The cells that mean no value, in lower case."""
-MOSTLY = 0.9  # the share of a column's filled cells that makes it one of numbers or of dates
-EPOCH = pd.Timestamp(0, tz="UTC")
+WHOLE_NUMBER = re.compile(r"^(-?\d+)\.0+$")
+BRACKETS = "[](){}"
+PEEKED_VECTORS = 50
 
 
 def texts(column: pd.Series) -> np.ndarray:
     """Return each cell as text, which is empty if it is missing."""
-    return _by_distinct(column, lambda cells: cells.to_numpy(dtype=object), "")
-
-
-def numbers(column: pd.Series) -> np.ndarray:
-    """Return each cell as a number, or NaN."""
-    if pd.api.types.is_timedelta64_dtype(column):
-        column = column.dt.total_seconds()
-    if isinstance(column.dtype, pd.StringDtype):
-        with contextlib.suppress(ValueError):  # ten times as quick, where every cell is a plain number or blank
-            column = column.mask(column == "").astype("float64[pyarrow]")
-    if pd.api.types.is_numeric_dtype(column):
-        values = column.to_numpy(dtype=float, na_value=np.nan)
-    else:
-        values = _by_distinct(column, _as_numbers, np.nan)
-    return np.where(np.isfinite(values), values, np.nan)
-
-
-def number_matrix(table: pd.DataFrame) -> np.ndarray:
-    """Return rows x columns, with each cell as a number, or NaN."""
-    return np.column_stack([numbers(table[name]) for name in table])
-
-
-def days(column: pd.Series) -> np.ndarray:
-    """Return each cell as the days since 1970, or NaN."""
-
-    def convert(cells: pd.Series) -> np.ndarray:
-        dated = cells.where(cells.str.match(r"\d{4}-\d\d?(-\d|$)"))
-        times = pd.to_datetime(dated, format="ISO8601", errors="coerce", utc=True)
-        return ((times - EPOCH) / pd.Timedelta(days=1)).to_numpy(float)
-
-    return _by_distinct(column, convert, np.nan)
+    return by_cell(column, lambda cell: "" if cell.lower() in MISSING else cell, object)
 
 
 def levels(column: pd.Series) -> np.ndarray:
-    """Return each cell as a category. Case, spacing and a last point do not count, 1.0 is 1, and None counts."""
+    """Return each cell as a category. Case, spacing and a last point do not count, and 1.0 is 1.
 
-    def convert(cells: pd.Series) -> np.ndarray:
-        plain = cells.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.removesuffix(".")
-        return plain.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True).str.casefold().to_numpy(dtype=object)
-
-    return _by_distinct(column, convert, "", MISSING - {"none"})
+    None and NA are kept, since they may be an answer and a continent.
+    """
+    return by_cell(column, _level, object)
 
 
-def as_date(day: float) -> str:
-    """Write a number from `days` as a date."""
-    return f"{EPOCH + pd.Timedelta(days=round(day)):%Y-%m-%d}"
+def vectors(column: pd.Series, size: int) -> np.ndarray:
+    """Return rows x `size`, from cells such as [0.1, 0.2]. A cell that is no such vector gives NaN."""
+    rows = np.full((len(column), size), np.nan)
+    for row, cell in zip(rows, column, strict=True):
+        values = _vector(cell)
+        if len(values) == size:
+            row[:] = values
+    return np.where(np.isfinite(rows), rows, np.nan)
 
 
-def _as_numbers(cells: pd.Series) -> np.ndarray:
-    return pd.to_numeric(cells.str.lower().replace({"true": "1", "false": "0"}), errors="coerce").to_numpy(float)
+def vector_size(column: pd.Series) -> int:
+    """Return the length of the vectors that most cells hold, or 0."""
+    if column.dtype.kind != "O":
+        return 0
+    cells = column.dropna().head(PEEKED_VECTORS)
+    sizes = [len(_vector(cell)) for cell in cells if not isinstance(cell, str) or cell.lower() not in MISSING]
+    usual = max(sizes, key=sizes.count, default=0)
+    return usual if usual > 1 and sizes.count(usual) >= 0.8 * len(sizes) else 0
 
 
-def _by_distinct(
-    column: pd.Series, convert: Callable[[pd.Series], np.ndarray], blank: object, missing: set[str] = MISSING
-) -> np.ndarray:
-    places, distinct = pd.factorize(column)
-    if pd.api.types.is_string_dtype(distinct):
-        cells = pd.Series(distinct, dtype=str).str.strip().str.normalize("NFC")
-    else:
-        cells = pd.Series([unicodedata.normalize("NFC", as_text(cell).strip()) for cell in distinct], dtype=str)
-    converted = convert(cells.mask(cells.str.lower().isin(missing), ""))
-    return np.append(converted, np.array([blank], converted.dtype))[places]  # pandas' own missing value is at -1
+def by_cell(column: pd.Series, convert: Callable[[str], Any], dtype: type) -> np.ndarray:
+    """Apply a function to the text of each cell. Cells that repeat cost one call."""
+    places, cells = distinct_cells(column)
+    return np.array([*map(convert, cells), convert("")], dtype)[places]
+
+
+def distinct_cells(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Return each row's place among the different cells, or -1 for pandas' own missing value, and those cells."""
+    try:
+        places, distinct = pd.factorize(column)
+    except TypeError:  # cells that are lists
+        places, distinct = pd.factorize(column.map(str, na_action="ignore"))
+    cells = distinct.tolist() if isinstance(column.dtype, pd.StringDtype) else map(as_text, distinct)
+    return places, [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
+
+
+def _level(cell: str) -> str:
+    if cell.lower() in MISSING and cell.lower() != "none" and cell != "NA":
+        return ""
+    plain = " ".join(unicodedata.normalize("NFKC", cell).split()).removesuffix(".")
+    return WHOLE_NUMBER.sub(r"\1", plain).casefold()
+
+
+def _vector(cell: Any) -> np.ndarray:
+    if isinstance(cell, str):
+        has_brackets = cell.lstrip().startswith(("[", "(", "{"))
+        parts = cell.strip().strip(BRACKETS).replace(",", " ").replace(";", " ").split()
+        are_many_fractions = len(parts) > 2 and cell.count(".") >= len(parts) - 1
+        cell = parts if has_brackets or are_many_fractions else ()
+    try:
+        return np.asarray(cell, float).ravel()
+    except (TypeError, ValueError):
+        return np.zeros(0)

@@ -1,145 +1,262 @@
-"""Numbers and dates as a file spells them, rewritten in the one way that the rest of dcluster reads."""
+"""How a column writes its numbers, dates or times. It is decided once, and then each cell is read by itself."""
 
+import contextlib
+import itertools
+import math
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from deepcluster_core.errors import InputError
-from deepcluster_core.toolkit.tables.cells import MISSING
+from deepcluster_core.toolkit.tables import times
+from deepcluster_core.toolkit.tables.amounts import MULTIPLES, amount_of
+from deepcluster_core.toolkit.tables.cells import MISSING, by_cell, distinct_cells
 
-SPACES = " \u00a0\u202f\u2009'\u2019"
-MONEY = "$€£¥₹"
-MINUS = "\u2212"
-MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
-TIME = r"(?:,? \d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?)?"
-EITHER_ORDER = rf"(\d{{1,2}})[/.-](\d{{1,2}})[/.-](?:\d\d){{1,2}}{TIME}"
-ONE_ORDER = (
-    rf"(?:\d{{4}}[/.]\d\d?[/.]\d\d?|\d\d?\.?[ -]{MONTH}[ -](?:\d\d){{1,2}}|(?:[a-z]+, )?{MONTH} \d\d?,? \d{{4}}){TIME}"
-)
-PEEKED = 300
+PEEKED_ROWS, PEEKED_FORMS = 5_000, 100
+ASKED_COLUMNS, ASKED_ROWS = 20, 50
+MIXED = 0.2  # the share of the proofs from which a second convention is no typo
+YEARS_AHEAD = 15
+TRUTH = {"true": 1.0, "false": 0.0}
+DURATION_NAME = re.compile(r"durat|elapsed|length|lap\b|pace|spent|wait|runtime|delay", re.IGNORECASE)
+ADVICE = {
+    "decimal": "Say what separates fractions: --set data.decimal=point or --set data.decimal=comma.",
+    "day_first": "Say whether days come first: --set data.day_first=true or --set data.day_first=false. "
+    "In Python, use pandas.to_datetime.",
+}
 
-
-def _number(mark: str, other: str) -> str:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{other}{SPACES}]\d{{2,3}})*[{other}{SPACES}]\d{{3}})"
-    digits = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
-    return rf"\(?[-+{MINUS}]?[{MONEY}]?[{SPACES}]?[-{MINUS}]?{digits}[{SPACES}]?[%{MONEY}]?\)?"
-
-
-NUMBERS = {"point": _number(".", ","), "comma": _number(",", ".")}
-PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-VALUE = r"[-+\u2212(]?[$€£¥]?\s?[-+]?[.,]?\d[\d\s.,'\u2019:/eET+Z-]*[%$€£¥)]?"
+Proofs = dict[Any, list[str]]
+"""For each convention, the cells that allow no other. Under None are those whose value depends on it."""
 
 
-def is_number(cell: str) -> bool:
-    """Tell whether a cell is a number as a program writes it, such as -1.5 or 2e3."""
-    return re.fullmatch(PLAIN, cell) is not None
+@dataclass(frozen=True)
+class Spelling:
+    """How to read a column's cells as numbers. Saved runs hold these fields, under these names."""
+
+    form: str = "number"
+    """"number"; "date", read as the days since 1970; or "duration" or "time", read as seconds."""
+    decimal: str = "point"
+    currency: str = ""
+    unit: str = ""
+    day_first: bool = False
+    last_year: int = 2076
+    """The last year that two digits can mean."""
+    minutes_first: bool = False
+    """Whether the duration 1:30 is 90 seconds."""
+    separator: str = ","
+    """That of the file from which this was decided."""
+    doubt: str = ""
+    """Why the column can be read in two ways. Reading it is then refused."""
+
+    def read(self, cell: str) -> float:
+        """Return one cell's value, or NaN."""
+        match self.form:
+            case "date":
+                return times.day_number(cell, self.day_first, self.last_year)
+            case "time":
+                return times.time_of_day(cell)
+            case "duration":
+                return times.duration(cell, self.minutes_first)
+        amount = amount_of(cell)
+        return amount.value(self.decimal, self.currency, self.unit) if amount else TRUTH.get(cell.lower(), math.nan)
+
+    def values(self, column: pd.Series) -> np.ndarray:
+        """Return each cell's value, or NaN."""
+        if self.doubt:
+            raise InputError(self.doubt)
+        values = self._at_once(column)
+        if values is None:
+            values = by_cell(column, self.read, float)
+        return np.where(np.isfinite(values), values, np.nan)
+
+    def for_new_rows(self, column: pd.Series) -> "Spelling":
+        """Follow what the user has told the source. Refuse a column that would be misread without that."""
+        key = {"number": "decimal", "date": "day_first"}.get(self.form)
+        if key is None or column.dtype.kind != "O":
+            return self
+        if column.attrs.get(key) is not None:
+            return replace(self, **{key: column.attrs[key]})
+        cells, separator = _peeked(column), column.attrs.get("separator", self.separator)
+        proofs = PROVERS[key](cells)
+        unsure = proofs.pop(None, [])
+        found = max(proofs, key=lambda choice: len(proofs[choice]), default=None)
+        is_contradicted = found not in {None, getattr(self, key)} and len(proofs[found]) > MIXED * len(unsure) / 10
+        is_another_program = key == "decimal" and found is None and separator != self.separator
+        if unsure and (is_contradicted or is_another_program):
+            raise InputError(
+                f"The column '{column.name}' is not written as the run's own was, so '{unsure[0]}' is unclear. "
+                + ADVICE[key]
+            )
+        return self
+
+    def notes(self) -> list[str]:
+        """Say what is not obvious about it."""
+        notes = [f"in {name}" for name in (self.currency, self.unit) if name not in {"", "k"}]
+        if self.decimal == "comma":
+            notes.append("decimal commas")
+        if self.day_first:
+            notes.append("day first")
+        if self.form == "duration":
+            notes.append("a duration")
+        return notes
+
+    def _at_once(self, column: pd.Series) -> np.ndarray | None:
+        """Typed columns, and text with nothing but plain numbers, need no look at each cell."""
+        kind = column.dtype.kind
+        if kind == "m":
+            return column.dt.total_seconds().to_numpy(float)
+        if kind == "M" and self.form == "date":
+            moments = column.to_numpy("datetime64[us]")
+            return (moments - np.datetime64("1970")) / np.timedelta64(1, "D")
+        if kind in "biuf" and self.form == "number":
+            return column.to_numpy(float, na_value=np.nan)
+        is_plain = (self.form, self.decimal, self.unit) == ("number", "point", "")
+        if is_plain and isinstance(column.dtype, pd.StringDtype):
+            with contextlib.suppress(ValueError):
+                return column.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+        return None
 
 
-def is_value(cell: str) -> bool:
-    """Tell whether a cell looks like a number, a date or a time in anybody's spelling, such as $1,200 or 3.5.2024."""
-    return re.fullmatch(VALUE, cell) is not None
+def spelling_of(column: pd.Series, table: pd.DataFrame | None = None, forms: Iterable[str] = ()) -> Spelling:
+    """Decide from a column's own cells how to read it, in whichever of the `forms` suits the most.
 
-
-def respell(
-    table: pd.DataFrame, told: Mapping[str, Any], known: Mapping[str, Any], separator: str
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """Return the table with plain numbers and ISO dates, and the conventions that it followed.
-
-    A column's own cells decide first, then the other columns', then the conventions `known` from the training file.
-    What the user `told`, under "decimal" or "day_first", comes before them all.
+    The column's `attrs` may hold what a source knows: "decimal", "day_first" and "separator".
+    The rest of the `table` is asked only where the column would otherwise be refused as ambiguous.
     """
-    if known.get("separator") != separator:  # another program wrote this file
-        known = {"day_first": known.get("day_first", {})}
-    texts = [name for name in table if pd.api.types.is_string_dtype(table[name])]
-    numbers = {name: _distinct(table[name]) for name in texts if _mostly(table[name], "|".join(NUMBERS.values()))}
-    dates = {name: _distinct(table[name]) for name in texts if _mostly(table[name], f"{EITHER_ORDER}|{ONE_ORDER}")}
-    marks = _decide({name: _decimal(numbers[name]) for name in numbers}, told.get("decimal"), known.get("decimal"))
-    orders = _decide({name: _day_first(dates[name]) for name in dates}, told.get("day_first"), known.get("day_first"))
-
-    spellings = {}
-    for name, cells in numbers.items():
-        mark = marks[name] or _usual_decimal(name, cells, separator)
-        if not (mark == "point" and cells.str.fullmatch(PLAIN).all()):
-            spellings[name] = _as_numbers(cells, mark)
-    for name, cells in dates.items():
-        spellings[name] = _as_dates(name, cells, orders[name])
-    if spellings:
-        changed = {name: table[name].map(plain).fillna(table[name]) for name, plain in spellings.items()}
-        table = pd.DataFrame({name: changed.get(name, table[name]) for name in table})
-    return table, {"separator": separator, "decimal": marks, "day_first": orders}
-
-
-def _decide(proofs: Mapping[str, Mapping[Any, str]], told: Any, known: Mapping[str, Any] | None) -> dict[str, Any]:
-    """Choose each column's convention, or None, given those that its cells prove."""
-    agreed, decided = _agreed(proofs), {}
-    for name, own in proofs.items():
-        if len(own) > 1 and told is None:
-            first, second = own.values()
-            raise InputError(f"The column '{name}' mixes '{first}' and '{second}'. Write them all in one way.")
-        by_rank = told, next(iter(own), None), agreed, (known or {}).get(name)
-        decided[name] = next((choice for choice in by_rank if choice is not None), None)
-    return decided
+    forms = list(forms) or ["number", "date", "time", "duration"]
+    typed = {"M": "date", "m": "duration"}.get(column.dtype.kind, "number")
+    if column.dtype.kind != "O":
+        return Spelling(typed if typed in forms else forms[0])
+    cells = _peeked(column)
+    if "duration" in forms and DURATION_NAME.search(str(column.name)):
+        forms = [form for form in forms if form != "time"]
+    number = _number_spelling(cells) if "number" in forms else None
+    options = [number if number and form == "number" else Spelling(form) for form in forms]
+    some = cells[:: len(cells) // PEEKED_FORMS + 1]
+    best = max(options, key=lambda option: sum(not math.isnan(option.read(cell)) for cell in some))
+    best = replace(best, separator=column.attrs.get("separator", ","))
+    match best.form:
+        case "number":
+            return _settled(best, "decimal", cells, column, table)
+        case "date":
+            return _settled(replace(best, last_year=_last_year(cells)), "day_first", cells, column, table)
+    return replace(best, minutes_first=any(cell.count(":") == 2 for cell in cells))
 
 
-def _distinct(column: pd.Series) -> pd.Series:
-    cells = column.dropna().drop_duplicates()
-    return cells[~cells.str.lower().isin(MISSING)]
+def numbers(column: pd.Series, table: pd.DataFrame | None = None) -> np.ndarray:
+    """Return each cell as a number, or NaN. A duration is its seconds."""
+    return spelling_of(column, table, ["number", "duration"]).values(column)
 
 
-def _mostly(column: pd.Series, pattern: str) -> bool:
-    cells = column[column != ""].dropna().head(PEEKED).str.lower()
-    cells = cells[~cells.isin(MISSING)]
-    return len(cells) > 0 and cells.str.fullmatch(f"(?:{pattern})").mean() > 0.5
+def number_matrix(table: pd.DataFrame) -> np.ndarray:
+    """Return rows x columns, with each cell as a number, or NaN."""
+    return np.column_stack([numbers(column, table) for _, column in table.items()])
 
 
-def _agreed(columns: Mapping[str, Mapping[Any, str]]) -> Any:
-    choices = {choice for own in columns.values() for choice in own}
+def days(column: pd.Series, table: pd.DataFrame | None = None) -> np.ndarray:
+    """Return each cell as the days since 1970, or NaN."""
+    return spelling_of(column, table, ["date"]).values(column)
+
+
+def _peeked(column: pd.Series, rows: int = PEEKED_ROWS) -> list[str]:
+    """Return the different filled cells among rows from all over the column."""
+    if len(column) > rows:
+        filled = column[column.notna()] if column.dtype == object else column[column.notna() & (column != "")]
+        column = filled.iloc[:: len(filled) // rows + 1]
+    return [cell for cell in distinct_cells(column)[1] if cell.lower() not in MISSING]
+
+
+def _number_spelling(cells: list[str]) -> Spelling:
+    """A unit counts if a tenth of the amounts have it."""
+    amounts = [amount for amount in map(amount_of, cells[:: len(cells) // PEEKED_FORMS + 1]) if amount]
+    currency = _commonest([amount.currency for amount in amounts if amount.currency])
+    units = [amount.unit for amount in amounts if amount.unit not in {"", "%"}]
+    if len(units) < len(amounts) / 10:
+        return Spelling(currency=currency)
+    are_multiples = bool(units) and set(units) <= set(MULTIPLES) and (currency or "k" in units)
+    return Spelling(currency=currency, unit="k" if are_multiples else _commonest(units))
+
+
+def _commonest(items: list[str]) -> str:
+    return Counter(items).most_common(1)[0][0] if items else ""
+
+
+def _settled(spelling: Spelling, key: str, cells: list[str], column: pd.Series, table: pd.DataFrame | None) -> Spelling:
+    """Set the decimal mark, or the order of day and month."""
+    if column.attrs.get(key) is not None:
+        return replace(spelling, **{key: column.attrs[key]})
+    proofs = PROVERS[key](cells)
+    unsure = proofs.pop(None, [])
+    ranked = sorted(proofs.items(), key=lambda proof: -len(proof[1]))
+    if len(ranked) > 1 and len(ranked[1][1]) > MIXED * len(ranked[0][1]):
+        mixed = " and ".join(f"'{proving[0]}'" for _, proving in ranked)
+        return replace(spelling, doubt=f"The column '{column.name}' mixes {mixed}. Write them all in one way.")
+    choice = ranked[0][0] if ranked else _customary(key, unsure, spelling.separator)
+    if choice is None and table is not None:
+        choice = _agreed(key, table)
+    if choice is None:
+        doubt = f"In the column '{column.name}', '{unsure[0]}' can be read in two ways. {ADVICE[key]}"
+        return replace(spelling, doubt=doubt)
+    return replace(spelling, **{key: choice})
+
+
+def _customary(key: str, unsure: list[str], separator: str) -> Any:
+    """Return the convention to assume where no cell proves one, or None if that is too risky."""
+    if key == "day_first":
+        have_points = all(re.match(r"\d+\.", cell) for cell in unsure)
+        return bool(unsure) if have_points else None
+    # Semicolons come from places that write decimal commas.
+    risky = {",": "", ";": ".,"}.get(separator, ",")
+    return None if any(mark in cell for cell in unsure for mark in risky) else "point"
+
+
+def _agreed(key: str, table: pd.DataFrame) -> Any:
+    """A cell such as 1,2 may list two choices, so it proves nothing about another column."""
+    written = (column for _, column in table.items() if column.dtype.kind == "O")
+    asked = (_peeked(column, ASKED_ROWS) for column in itertools.islice(written, ASKED_COLUMNS))
+    cells = [cell for own in asked for cell in own if not re.fullmatch(r"[1-9],[1-9]", cell)]
+    choices = PROVERS[key](cells).keys() - {None}
+    if key == "decimal" and any(dtype.kind == "f" and (table[name] % 1).any() for name, dtype in table.dtypes.items()):
+        choices.add("point")
     return choices.pop() if len(choices) == 1 else None
 
 
-def _decimal(cells: pd.Series) -> dict[Any, str]:
-    """Return each decimal mark that some cell proves, with that cell."""
-    point, comma = (cells.str.fullmatch(NUMBERS[mark]) for mark in ("point", "comma"))
-    proofs = {"point": cells[point & ~comma], "comma": cells[comma & ~point]}
-    return {mark: proof.iloc[0] for mark, proof in proofs.items() if len(proof)}
+def _decimal_proofs(cells: list[str]) -> Proofs:
+    proofs: Proofs = {}
+    for cell in cells:
+        amount = amount_of(cell) if "." in cell or "," in cell else None
+        if amount and not amount.digits.isdecimal() and (marks := amount.marks()):
+            proofs.setdefault(marks[0] if len(marks) == 1 else None, []).append(cell)
+    return proofs
 
 
-def _usual_decimal(name: str, cells: pd.Series, separator: str) -> str:
-    """Only cells such as 1,234 remain. Files with semicolons come from places that write decimal commas."""
-    doubtful = cells[cells.str.fullmatch(NUMBERS["point"]) & cells.str.contains("[.,]" if separator == ";" else ",")]
-    if len(doubtful) and separator != ",":
-        raise InputError(
-            f"In the column '{name}', the mark in '{doubtful.iloc[0]}' may separate thousands or a fraction. "
-            "Say what separates fractions: --set data.decimal=point or --set data.decimal=comma."
-        )
-    return "point"
+def _order_proofs(cells: list[str]) -> Proofs:
+    proofs: Proofs = {}
+    for cell in cells:
+        if (found := times.EITHER_ORDER.fullmatch(cell.lower())) is None:
+            continue
+        first, second = int(found["day"]), int(found["month"])
+        if first != second and min(first, second) <= 12:
+            proofs.setdefault(None if max(first, second) <= 12 else first > 12, []).append(cell)
+    return proofs
 
 
-def _as_numbers(cells: pd.Series, mark: str) -> dict[str, str]:
-    cells = cells[cells.str.fullmatch(NUMBERS[mark])]
-    plain = cells.str.replace(f"[{SPACES}{MONEY}{',' if mark == 'point' else '.'})]", "", regex=True)
-    plain = plain.str.replace(",", ".").str.replace(f"[({MINUS}]", "-", regex=True).str.replace("%", "e-2")
-    return dict(zip(cells, plain, strict=True))
+PROVERS: Mapping[str, Callable[[list[str]], Proofs]] = {"decimal": _decimal_proofs, "day_first": _order_proofs}
 
 
-def _day_first(cells: pd.Series) -> dict[Any, str]:
-    parts = cells.str.lower().str.extract(f"^{EITHER_ORDER}$").astype(float)
-    proofs = {True: cells[parts[0] > 12], False: cells[parts[1] > 12]}
-    return {order: proof.iloc[0] for order, proof in proofs.items() if len(proof)}
-
-
-def _as_dates(name: str, cells: pd.Series, day_first: bool | None) -> dict[str, str]:
-    parts = cells.str.lower().str.extract(f"^{EITHER_ORDER}$").dropna().astype(int)
-    doubtful = cells[parts.index[parts[0] != parts[1]]]
-    slashed = doubtful[~doubtful.str.match(r"\d+\.")]  # with points, days come first
-    if day_first is None and len(slashed):
-        raise InputError(
-            f"In the column '{name}', '{slashed.iloc[0]}' may begin with the day or with the month. "
-            "Say which: --set data.day_first=true or --set data.day_first=false. In Python, use pandas.to_datetime."
-        )
-    swaps = day_first is not False and len(parts) > 0
-    times = pd.to_datetime(cells, format="mixed", dayfirst=swaps, errors="coerce", utc=True).dropna()
-    written = times.dt.strftime("%Y-%m-%d %H:%M:%S").str.removesuffix(" 00:00:00")
-    return dict(zip(cells[times.index], written, strict=True))
+def _last_year(cells: list[str]) -> int:
+    """Years of two digits lie on a circle, which is cut in the widest gap between them."""
+    now = date.today().year
+    dates = filter(None, map(times.written_date, cells))
+    years = sorted({int(written.year) for written in dates if len(written.year) == 2})
+    gaps = np.diff([*years, years[0] + 100]) if years else np.zeros(1, int)
+    if gaps.max() < 5:
+        return now
+    limit = now + YEARS_AHEAD
+    latest = limit - (limit - years[gaps.argmax()]) % 100
+    return int(latest + gaps.max() // 2)

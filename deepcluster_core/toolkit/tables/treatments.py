@@ -1,122 +1,117 @@
 """Telling what a column holds."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from deepcluster_core.data.kinds import kind_of_rows
-from deepcluster_core.data.rows import sample
 from deepcluster_core.toolkit.tables import cells
+from deepcluster_core.toolkit.tables.amounts import amount_of
+from deepcluster_core.toolkit.tables.identifiers import are_codes, counts_rows
+from deepcluster_core.toolkit.tables.orders import order_of
+from deepcluster_core.toolkit.tables.spelling import Spelling, spelling_of
 from deepcluster_core.toolkit.tables.words import count_words
 
 PEEKED_ROWS = 1_000
+JUDGED_ROWS = 100_000
 FEW = 10  # values, below which nothing is called an identifier
 PHRASE, PASSAGE = 4, 10  # in words, on average
-MOST_BESIDE_TEXT = 3
-CODE_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|zip|postal|postcode|phone)[\W_]?(code|number|no)?$|^id[\W_]|^index$)|[a-z](Id|ID)$|^Unnamed"
-)
-SERIAL_NAME = re.compile(r"(?i:(^|[\W_])(no|nr|num|number|code|key|ref)\.?$)|#$|[a-z](No|Number|Code|Key)$")
+MOSTLY = 0.9  # the share of a column's filled cells that makes it one of numbers or of dates
+PADDED = re.compile(r"0\d{2,}")
+CHOICES = re.compile(r"[1-9](,[1-9])*")
 
 
-@dataclass(frozen=True)
-class _Facts:
-    values: np.ndarray
-    """Each cell as a number, or NaN."""
-    filled: np.ndarray
-    distinct: np.ndarray
-    """The different filled cells: as numbers if the column is `typed`, and otherwise as categories."""
-    typed: bool
+class Found(NamedTuple):
+    """What a column holds."""
 
-    @classmethod
-    def of(cls, column: pd.Series) -> "_Facts":
-        values = cells.numbers(column)
-        # Numbers in every cell, and some with fractions, are no codes: their text need not be read.
-        if pd.api.types.is_numeric_dtype(column) or np.sum(values % 1) > 0:
-            filled = ~np.isnan(values)
-            return cls(values, filled, pd.unique(values[filled]), typed=True)
-        levels = cells.levels(column)
-        return cls(values, cells.texts(column) != "", pd.unique(levels[levels != ""]), typed=False)
-
-    @property
-    def kinds(self) -> int:
-        return len(self.distinct)
-
-    @property
-    def varied(self) -> bool:
-        return self.kinds > max(FEW, self.filled.sum() / 2)
+    treatment: str
+    """One of "number", "date", "time", "ordered", "category", "text", "vector" and "ignore"."""
+    reason: str = ""
+    """Why it is ignored."""
+    spelling: Spelling = Spelling()
 
 
-def treatment_of(name: str, column: pd.Series) -> tuple[str, str]:
-    """Return "number", "date", "category", "text" or "ignore" for a column, and the reason for ignoring it."""
-    facts = _Facts.of(column)
-    if not facts.filled.any() or (facts.kinds == 1 and facts.filled.all()):
-        return "ignore", "constant" if facts.kinds else "empty"
-    if facts.kinds > 2 * FEW and _counts_rows(facts.values):
-        return "ignore", "counts the rows"
-    if isinstance(column.dtype, pd.CategoricalDtype) and not facts.varied:
-        return "category", ""
-    if _holds_numbers(facts):
-        if facts.kinds > 1 and not _holds_codes(name, facts):
-            return "number", ""
-    elif np.isfinite(cells.days(column)[facts.filled]).mean() >= cells.MOSTLY:
-        return "date", ""
-    elif _holds_prose(column, facts):
-        return "text", ""
-    if facts.varied:
-        return "ignore", "an identifier, or neither numbers, dates, text nor categories"
-    return "category", ""
+def treatment_of(column: pd.Series, table: pd.DataFrame | None = None) -> Found:
+    """Decide from a column's cells what it holds. The `table` is as for `spelling_of`."""
+    spelling = spelling_of(column, table)
+    if column.dtype.kind in "biuf":
+        return _typed(column, spelling)
+    if cells.vector_size(column):
+        return Found("vector")
+    column = column.iloc[:: len(column) // JUDGED_ROWS + 1]
+    found = cells.levels(column)
+    filled = cells.texts(column) != ""
+    distinct = pd.unique(found[found != ""]).tolist()
+    if not filled.any() or (len(distinct) == 1 and filled.all()):
+        return Found("ignore", "constant" if filled.any() else "empty")
+    is_varied = _is_varied(len(distinct), filled.sum())
+    is_declared = isinstance(column.dtype, pd.CategoricalDtype) and not is_varied
+    if not (is_declared or _lists_choices(distinct)):
+        values = replace(spelling, doubt="").values(column)[filled]
+        if _mostly_read(values, len(distinct)) and len(distinct) > 1:
+            return _read(str(column.name), values[~np.isnan(values)], distinct, spelling)
+    if order_of(column, distinct):
+        return Found("ordered")
+    if _holds_prose(column, len(distinct), is_varied):
+        return Found("text")
+    return Found("ignore", _why_unreadable(distinct)) if is_varied else Found("category")
 
 
-def measurements(table: pd.DataFrame) -> tuple[list[str], np.ndarray] | None:
-    """If the table is all numbers, return the names of the columns that are no ids, and a sample of their values."""
-    head = table.head(PEEKED_ROWS)
-    names = [name for name in head if not (CODE_NAME.search(name) or _counts_rows(cells.numbers(head[name])))]
-    some = sample(table, PEEKED_ROWS, np.random.default_rng(0))
-    values = np.array([cells.numbers(some[name]) for name in names]).T
-    return (names, values) if names and np.isfinite(values).all() else None
+def mean_words(column: pd.Series) -> float:
+    """Return the mean number of words in a column's first filled cells."""
+    texts = cells.texts(column.head(JUDGED_ROWS))
+    return float(np.mean([count_words(text) for text in texts[texts != ""][:PEEKED_ROWS]] or [0]))
 
 
-def kind_of_table(table: pd.DataFrame) -> str:
-    """Return "text" for passages with little beside them, the kind of an array for plain numbers, or else "table"."""
-    if measured := measurements(table):
-        return kind_of_rows(measured[1])
-    head = table.head(PEEKED_ROWS)
-    if table.shape[1] == 1 and _length(head.iloc[:, 0]) > 1:
-        return "text"
-    found = {name: treatment_of(name, head[name])[0] for name in head}
-    longest = max((_length(head[name]) for name in found if found[name] == "text"), default=0)
-    others = sum(treatment not in {"text", "ignore"} for treatment in found.values())
-    allowed = MOST_BESIDE_TEXT if longest >= PASSAGE else 0
-    return "text" if longest and others <= allowed else "table"
+def _typed(column: pd.Series, spelling: Spelling) -> Found:
+    values = spelling.values(column)
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return Found("ignore", "empty")
+    if known.min() == known.max():
+        return Found("ignore", "constant") if len(known) == len(values) else Found("category")
+    return _read(str(column.name), known, [], spelling)
 
 
-def _holds_numbers(facts: _Facts) -> bool:
+def _read(name: str, values: np.ndarray, written: list[str], spelling: Spelling) -> Found:
+    """Decide for a column whose cells can be read as values."""
+    if spelling.form != "number":
+        return Found("number" if spelling.form == "duration" else spelling.form, spelling=spelling)
+    if spelling.unit or spelling.currency:
+        return Found("number", spelling=spelling)
+    if counts_rows(values):
+        return Found("ignore", "counts the rows")
+    is_padded = sum(bool(PADDED.fullmatch(cell)) for cell in written) > len(written) / 50
+    if not (is_padded or are_codes(name, values)):
+        return Found("number", spelling=spelling)
+    return Found("ignore", "an identifier") if _is_varied(len(pd.unique(values)), len(values)) else Found("category")
+
+
+def _is_varied(distinct: int, filled: int) -> bool:
+    return distinct > max(FEW, filled / 2)
+
+
+def _mostly_read(values: np.ndarray, distinct: int) -> bool:
     """Among many different numbers, the other cells are more likely notes, such as <0.1, than categories."""
-    enough = 2 / 3 if facts.kinds > 2 * FEW else cells.MOSTLY
-    return bool(np.isfinite(facts.values[facts.filled]).mean() >= enough)
+    return bool(np.isfinite(values).mean() >= (2 / 3 if distinct > 2 * FEW else MOSTLY))
 
 
-def _holds_codes(name: str, facts: _Facts) -> bool:
-    if np.nansum(facts.values % 1):
+def _lists_choices(distinct: list[str]) -> bool:
+    """Recognise the ticked boxes of a multiple choice: 1, 1,2 and 2,4, but never 4,2."""
+    if not all(map(CHOICES.fullmatch, distinct)):
         return False
-    is_padded = not facts.typed and pd.Series(facts.distinct, dtype=str).str.fullmatch(r"0\d{2,}").any()
-    is_serial = facts.kinds == facts.filled.sum() > FEW and SERIAL_NAME.search(name)
-    return bool(is_padded or is_serial or CODE_NAME.search(name))
+    lists = [cell.split(",") for cell in distinct if "," in cell]
+    return len({ticked[-1] for ticked in lists}) > 1 and all(ticked == sorted(set(ticked)) for ticked in lists)
 
 
-def _holds_prose(column: pd.Series, facts: _Facts) -> bool:
+def _holds_prose(column: pd.Series, distinct: int, is_varied: bool) -> bool:
     """A few stock answers are categories, unless they are long."""
-    has_many = facts.varied or facts.kinds > FEW**2
-    if _length(column) >= (PHRASE if has_many else 2 * PASSAGE):
+    has_many = is_varied or distinct > FEW**2
+    if mean_words(column) >= (PHRASE if has_many else 2 * PASSAGE):
         return True
-    return facts.varied and _shares_words(column)
-
-
-def _counts_rows(values: np.ndarray) -> bool:
-    return len(values) > 2 * FEW and bool(np.mean(np.diff(values) == 1) >= cells.MOSTLY)
+    return is_varied and _shares_words(column)
 
 
 def _shares_words(column: pd.Series) -> bool:
@@ -126,6 +121,9 @@ def _shares_words(column: pd.Series) -> bool:
     return len(used) > 1.5 * len(texts) and 3 * len(set(used)) < len(used)
 
 
-def _length(column: pd.Series) -> float:
-    texts = cells.texts(column[column != ""].dropna().head(PEEKED_ROWS))
-    return float(np.mean([count_words(text) for text in texts if text] or [0]))
+def _why_unreadable(distinct: list[str]) -> str:
+    amounts = [amount_of(cell.upper()) for cell in distinct[:PEEKED_ROWS]]
+    units = sorted({amount.currency or amount.unit for amount in amounts if amount} - {""})
+    if all(amounts) and 1 < len(units) < FEW:
+        return f"it mixes {' and '.join(units)}, which cannot be converted"
+    return "an identifier, or neither numbers, dates, text nor categories"

@@ -83,7 +83,7 @@ class SentenceEmbedding(_Backbone):
 
     def describe(self, state: State) -> dict[str, str]:
         """Say which columns are read."""
-        read, unread = f"text: {self._summary(state)}", "ignored: this recipe reads only text"
+        read, unread = f"text: {self._summary(state)}", "ignored: this recipe reads only text. To use it: --kind table"
         return {name: read if name in state["columns"] else unread for name in state["all"].tolist()}
 
     def _summary(self, state: State) -> str:
@@ -93,7 +93,7 @@ class SentenceEmbedding(_Backbone):
         from deepcluster_core.toolkit.tables import treatment_of
 
         names = list(x.columns) if form_of(x) == "table" else []
-        found = names if len(names) == 1 else [name for name in names if treatment_of(name, x[name])[0] == "text"]
+        found = names if len(names) == 1 else [name for name in names if treatment_of(x[name]).treatment == "text"]
         if not (self.columns or found):
             raise InputError(f"'{self.name}' found no column of text. Name one: --set 'preprocess.0.columns=[NAME]'")
         return {"columns": np.array(self.columns or found), "all": np.array(names, str)}

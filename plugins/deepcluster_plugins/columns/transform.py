@@ -7,14 +7,14 @@ from pydantic import Field
 
 from deepcluster_core import Rows, State, Transform, kind_of_rows
 
-Treatment = Literal["number", "category", "date", "text", "ignore"]
+Treatment = Literal["number", "category", "ordered", "date", "time", "vector", "text", "ignore"]
 
 
 class TableColumns(Transform):
     """Find what each column holds, and encode it. New rows are matched by the columns' names.
 
-    Numbers and dates are standardised, and a missing one takes the median. Categories become indicators, all 0 for an
-    unseen one. Text becomes TF-IDF, reduced by SVD. Constants and identifiers are left out. Images pass as they are.
+    Numbers and dates are standardised, so that a few wild cells do not count, and a gap is filled from similar rows.
+    Categories become indicators, and text TF-IDF. Constants and identifiers are left out. Images pass as they are.
     """
 
     name = "columns"
@@ -25,6 +25,10 @@ class TableColumns(Transform):
     """How to treat columns, by their names, in place of what was found."""
     weights: dict[str, float] = {}
     """Factors on columns, by their names, to make them count for more or for less."""
+    missing: dict[str, list[float | str]] | list[float | str] = {}
+    """The cells that mean "missing", by column or for all. There none is guessed, so [] keeps a price of 999."""
+    order: dict[str, list[float | str]] = {}
+    """Columns of ordered answers, each with its answers from the lowest to the highest."""
     only_text: bool = False
     """Leave out every column that is not text, unless `treat` names it."""
     category_weight: float = Field(default=0.5, gt=0)
@@ -48,6 +52,6 @@ class TableColumns(Transform):
 
     def describe(self, state: State) -> dict[str, str]:
         """Return each column's treatment."""
-        from . import encoding
+        from .plan import plans_of
 
-        return {plan.name: plan.description for plan in encoding.plans(state)} if state else {}
+        return {plan.name: plan.description for plan in plans_of(state)} if state else {}

@@ -3,18 +3,32 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, JpegImagePlugin
 
 # Known by content, whatever the suffix. Left out are formats such as EPS, for which Pillow runs another program.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "PPM")
+DEPTHS = (8, 10, 12, 14, 16)  # in bits, that cameras and scanners put into a file of 16
+LARGEST_JPEG = 2**28  # pixels; it is decoded at an eighth of each side
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
-def read_image(path: Path, shape: tuple[int, ...]) -> np.ndarray:
-    """Return uint8 pixels of this shape. Raise if the file is not a whole, readable image."""
+def read_image(path: Path, shape: tuple[int, ...], white: int = 2**16 - 1) -> np.ndarray:
+    """Return uint8 pixels of this shape. `white` is for deep grey images. Raise if the file is not a whole image."""
     height, width = shape[:2]
-    with Image.open(path, formats=FORMATS) as opened:
+    with _opened(path) as opened:
         opened.draft(None, (8 * max(height, width),) * 2)  # decodes a large JPEG at a fraction of its size
-        image = _eight_bit(ImageOps.exif_transpose(opened))
+        opened.load()
+        # Pillow's exif_transpose writes the tags back, which fails if one has the wrong type.
+        turn = TURNS.get(opened.getexif().get(ExifTags.Base.Orientation, 1))
+        image = _eight_bit(opened.copy() if turn is None else opened.transpose(turn), white)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     image = ImageOps.fit(image.convert("RGB" if shape[2:] == (3,) else "L"), (width, height), Image.Resampling.BICUBIC)
@@ -24,17 +38,42 @@ def read_image(path: Path, shape: tuple[int, ...]) -> np.ndarray:
 def longest_side(path: Path) -> int | None:
     """Return the larger of an image's width and height, without decoding it, or None if it is unreadable."""
     try:
-        with Image.open(path, formats=FORMATS) as opened:
+        with _opened(path) as opened:
             return max(opened.size)
     except (OSError, ValueError, Image.DecompressionBombError):
         return None
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
+def white_of(path: Path) -> int:
+    """Return the white of the least depth that holds a deep grey image's values, or 0 for any other file."""
+    try:
+        with _opened(path) as opened:
+            brightest = np.asarray(opened).max() if opened.mode.startswith("I") else None
+    except Exception:  # a damaged file is named when it is read
+        return 0
+    return 0 if brightest is None else next((2**bits - 1 for bits in DEPTHS if brightest < 2**bits), 0)
+
+
+def _opened(path: Path) -> Image.Image:
+    try:
+        return Image.open(path, formats=FORMATS)
+    except Image.DecompressionBombError as error:
+        try:
+            jpeg = JpegImagePlugin.JpegImageFile(path)
+        except SyntaxError:
+            raise error from None
+        if jpeg.width * jpeg.height > LARGEST_JPEG:
+            jpeg.close()
+            raise
+        return jpeg
+
+
+def _eight_bit(image: Image.Image, white: int) -> Image.Image:
     """Scale deep grey images, which Pillow's own conversion would clip to white or round to black."""
     if not image.mode.startswith(("I", "F")):
         return image
-    pixels, white = np.asarray(image, np.float64), 1 if image.mode == "F" else 65_535
-    if not 0 <= pixels.min() <= pixels.max() <= white:
-        raise ValueError(f"its values are not from 0 to {white}, so their brightness is unknown")
-    return Image.fromarray(np.round(pixels * 255 / white).astype(np.uint8))
+    pixels = np.asarray(image, np.float64)
+    white, largest = (1, 1) if image.mode == "F" else (white, 2**16 - 1)
+    if not 0 <= pixels.min() <= pixels.max() <= largest:
+        raise ValueError(f"its values are not from 0 to {largest}, so their brightness is unknown")
+    return Image.fromarray(np.round(pixels * 255 / white).clip(0, 255).astype(np.uint8))

@@ -11,17 +11,18 @@ from PIL import UnidentifiedImageError
 from deepcluster_core import Dataset, InputError, check_size, collected
 from deepcluster_core.toolkit import IMAGE_SUFFIXES, announce_skipped, classes_of_files, files_by_id
 
-from .decoding import FORMATS, read_image
+from .decoding import FORMATS, read_image, white_of
 
 
-def read_folder(root: Path, shape: tuple[int, ...]) -> Dataset:
+def read_folder(root: Path, shape: tuple[int, ...], white: int | None = None) -> Dataset:
     """Read every image once, in the order of their paths. Damaged ones are named, and get no row."""
     paths = files_by_id(root)
     check_size((len(paths), *shape), streamed=True)
+    white = white or max(map(white_of, paths.values()), default=0) or 2**16 - 1
 
     def decode(path: Path) -> np.ndarray | str:
         try:
-            return read_image(path, shape)
+            return read_image(path, shape, white)
         except UnidentifiedImageError:
             return f"it is none of {', '.join(FORMATS)}" if path.stat().st_size else "the file is empty"
         except Exception as error:  # decoders raise many types for a damaged file
@@ -47,4 +48,4 @@ def read_folder(root: Path, shape: tuple[int, ...]) -> Dataset:
     if not ids:
         raise InputError(f"{root} holds no readable image or text. The image formats are {', '.join(FORMATS)}.")
     labels, test = classes_of_files(ids)
-    return Dataset(x, labels, ids, test, list(damaged))
+    return Dataset(x, labels, ids, test, list(damaged), {"white": white})

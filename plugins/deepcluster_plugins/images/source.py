@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from deepcluster_core import LARGEST_SMALL_IMAGE, Dataset, FileSource, Layout, kind_of_rows
-from deepcluster_core.toolkit import IMAGE_SUFFIXES, files_by_id, holds_texts
+from deepcluster_core.toolkit import IMAGE_SUFFIXES, files_by_id, holds_tables, holds_texts
 
 PEEKED_IMAGES = 25
 
@@ -29,8 +29,10 @@ class Images(FileSource):
 
     @classmethod
     def accepts(cls, path: Path) -> bool:
-        """Take any folder but one of texts, and files with an image's suffix."""
-        return not holds_texts(path) if path.is_dir() else path.suffix.lower() in IMAGE_SUFFIXES
+        """Take any folder but one of texts or tables, and files with an image's suffix."""
+        if path.is_dir():
+            return not (holds_texts(path) or holds_tables(path))
+        return path.suffix.lower() in IMAGE_SUFFIXES
 
     def load(self, expected: Layout | None = None) -> Dataset:
         """Return the pixels, from 0 to 255. For a saved run, they take the shape that it was trained on."""
@@ -39,7 +41,8 @@ class Images(FileSource):
         shape: tuple[int, ...] = (self.size, self.size, 3) if self.colour else (self.size, self.size)
         if expected and len(expected.shape) > 1 and expected.shape[2:] in {(), (1,), (3,)}:
             shape = expected.shape
-        return read_folder(Path(str(self.path)), shape)
+        white = expected.conventions.get("white", 2**16 - 1) if expected else None
+        return read_folder(Path(str(self.path)), shape, white)
 
     def kind_of_data(self) -> str:
         """Go by the size of some of the images, and if they are small by their look."""

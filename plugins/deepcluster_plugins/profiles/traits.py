@@ -1,6 +1,7 @@
 """The columns and the words in which a group differs most from the other rows."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ EXPLANATION = (
 )
 TRAITS, WORDS, MAX_COLUMNS = 6, 12, 300
 NOTABLE = 0.1
-TREATMENTS = {"number", "date", "category", "text", "ignored"}
+SHOWN_AS = {"ordered": "category", "place": "number", "time": "time", "vector": "ignored"}
+SHOWN_AS |= {treatment: treatment for treatment in ("number", "date", "category", "text", "ignored")}
 FIRST_YEAR = 1900  # a column called by a smaller number is called by its position
 
 
@@ -32,7 +34,7 @@ def cards(
     comparisons = [
         _comparison(name, table[name], treatment)
         for name, treatment in treatments.items()
-        if treatment in {"number", "date", "category"}
+        if treatment in {"number", "date", "time", "category"}
     ]
     written = [tables.texts(table[name]) for name in treatments if treatments[name] == "text"]
     texts = [" ".join(parts) for parts in zip(*written, strict=True)]
@@ -61,21 +63,34 @@ def _table(dataset: Dataset, shown: np.ndarray) -> pd.DataFrame:
         table = pd.DataFrame(flat[:, varied], columns=names.astype(str))
         table = table.loc[:, ~table.columns.duplicated()]
     side = {f"{name} (not a feature)": column[shown] for name, column in dataset.side.items() if column.ndim == 1}
-    return pd.concat([table.reset_index(drop=True), pd.DataFrame(side, index=range(len(table)))], axis=1)
+    if not side:
+        return table.reset_index(drop=True)
+    return table.reset_index(drop=True).assign(**side)
 
 
 def _treatments(table: pd.DataFrame, preprocessing: Preprocessing) -> dict[str, str]:
     """Follow the run's own, so that a column that it ignored does not explain it."""
     described = {name: text.partition(":")[0] for name, text in preprocessing.describe().items()}
     return {
-        name: described[name] if described.get(name) in TREATMENTS else tables.treatment_of(name, table[name])[0]
+        name: SHOWN_AS.get(described.get(name, "")) or SHOWN_AS.get(tables.treatment_of(table[name]).treatment, "")
         for name in table
     }
 
 
 def _comparison(name: str, column: pd.Series, treatment: str) -> Callable[[np.ndarray], Trait]:
     title = f"column {name}" if name.isdecimal() and int(name) < FIRST_YEAR else name
-    return _Shares(title, column) if treatment == "category" else _Means(title, column, treatment)
+    if treatment == "time":
+        column = _hours(column)
+    return _Means(title, column, treatment) if treatment in {"number", "date"} else _Shares(title, column)
+
+
+def _hours(column: pd.Series) -> pd.Series:
+    """A mean of times around midnight would be noon, so they are shown by the part of the day."""
+    spelling = tables.spelling_of(column, forms=["time", "number"])
+    hours = spelling.values(column) / (3_600 if spelling.form == "time" else 1)
+    return pd.Series(
+        ["" if np.isnan(start) else f"{start:02.0f}:00 to {start + 3:02.0f}:00" for start in hours // 3 * 3]
+    )
 
 
 def _strongest(comparisons: Sequence[Callable[[np.ndarray], Trait]], members: np.ndarray) -> list[Trait]:
@@ -92,13 +107,16 @@ def _top_words(weighed: Any, vocabulary: list[str], members: np.ndarray) -> list
 class _Means:
     def __init__(self, name: str, column: pd.Series, treatment: str) -> None:
         self.name, self.write = name, tables.as_date if treatment == "date" else _rounded
-        self.values = pd.Series(tables.days(column) if treatment == "date" else tables.numbers(column))
+        spelling = tables.spelling_of(column, forms=["date"] if treatment == "date" else ["number", "duration"])
+        self.values = replace(spelling, doubt="").values(column)
+        self.known = ~np.isnan(self.values)
 
     def __call__(self, members: np.ndarray) -> Trait:
-        own, gap = self.values[members].mean(), self.values[members].mean() - self.values[~members].mean()
-        if not (np.isfinite(gap) and self.values.std() > 0):
+        own, others, every = (self.values[rows & self.known] for rows in (members, ~members, True))
+        if not (len(own) and len(others) and every.std() > 0):
             return Trait(self.name, "", "", 0)
-        return Trait(self.name, self.write(own), self.write(self.values.mean()), np.tanh(gap / self.values.std() / 2))
+        strength = np.tanh((own.mean() - others.mean()) / every.std() / 2)
+        return Trait(self.name, self.write(own.mean()), self.write(every.mean()), strength)
 
 
 class _Shares:

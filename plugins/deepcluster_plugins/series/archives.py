@@ -57,7 +57,7 @@ def read_ts(path: Path) -> Found:
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes, the limit for series as text. Save them as .npy.")
-    lines = enumerate(map(str.strip, decode(path.read_bytes(), path).splitlines()), 1)
+    lines = enumerate(map(str.strip, decode(path.read_bytes(), path, "cp1252").splitlines()), 1)
     return ((number, line) for number, line in lines if line and not line.startswith(("#", "%")))
 
 

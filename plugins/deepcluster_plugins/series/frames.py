@@ -2,6 +2,7 @@
 
 import logging
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,6 +36,8 @@ def read(source: "Series", trained: dict[str, Any] | None) -> Found:
 
 def _load(source: "Series", trained: dict[str, Any] | None) -> Dataset:
     table = Table(**{name: getattr(source, name) for name in Table.model_fields if name != "label"})
+    if trained is not None:  # new rows need not have the ignored columns
+        table = table.model_copy(update={"side": []})
     if trained is not None and isinstance(source.label, str):  # new rows need not have the labels
         dataset = table.load()
         if source.label not in dataset.x:
@@ -137,10 +140,7 @@ def _channels(table: pd.DataFrame, time: str | None) -> list[str]:
 
 
 def _times(name: str, column: pd.Series) -> np.ndarray:
-    times = tables.numbers(column) if _holds_numbers(column) else tables.days(column)
-    if np.isnan(times).all():  # times of day
-        clock = pd.Series(tables.texts(column)).str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True)
-        times = pd.to_timedelta(clock, errors="coerce").dt.total_seconds().to_numpy()
+    times = tables.spelling_of(column).values(column)
     if np.isnan(times).any():
         cell = column.iloc[np.isnan(times).argmax()]
         raise InputError(f"The column '{name}' should hold numbers, dates or times of day, but has '{cell}'.")
@@ -148,7 +148,7 @@ def _times(name: str, column: pd.Series) -> np.ndarray:
 
 
 def _is_a_time(name: str, column: pd.Series) -> bool:
-    return bool(TIME_NAME.fullmatch(name)) or bool(np.isfinite(tables.days(column.head(100))).all())
+    return bool(TIME_NAME.fullmatch(name)) or tables.treatment_of(column.head(100)).treatment == "date"
 
 
 def _values(table: pd.DataFrame, names: list[str]) -> np.ndarray:
@@ -161,7 +161,7 @@ def _values(table: pd.DataFrame, names: list[str]) -> np.ndarray:
 
 
 def _holds_numbers(column: pd.Series) -> bool:
-    values = tables.numbers(column)
+    values = replace(tables.spelling_of(column, forms=["number"]), doubt="").values(column)
     return _strays(column, values) <= int(np.count_nonzero(~np.isnan(values)))
 
 
@@ -173,7 +173,7 @@ def _strays(column: pd.Series, values: np.ndarray) -> int:
 
 def _is_an_id(name: str, column: pd.Series) -> bool:
     """By its name, or as the unnamed index that pandas writes."""
-    counts_lines = name == "0" and np.array_equal(tables.numbers(column), np.arange(len(column)))
+    counts_lines = name == "0" and column.dtype.kind != "O" and np.array_equal(column, np.arange(len(column)))
     return bool(ID_NAME.fullmatch(name) or counts_lines)
 
 

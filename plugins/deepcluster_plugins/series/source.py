@@ -40,8 +40,6 @@ class Series(Table):
         """Return rows of steps x channels. For a saved run, they take the length that it was trained on."""
         from . import archives, frames
 
-        if self.side:
-            raise InputError("Series take no side columns. Columns of text are left out anyway.")
         path, shape = Path(str(self.path)), expected.shape if expected else None
         if Array.accepts(path):
             return self._from_array(expected)

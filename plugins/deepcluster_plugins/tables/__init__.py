@@ -1,5 +1,5 @@
-"""Tables: delimited text, Parquet and Excel."""
+"""Tables: delimited text, JSON Lines, Parquet and Excel."""
 
-from .source import Table
+from .source import Table, TableParts
 
-__all__ = ["Table"]
+__all__ = ["Table", "TableParts"]

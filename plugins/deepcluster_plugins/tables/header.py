@@ -1,6 +1,7 @@
 """Finding where a table begins, and whether its first row names the columns."""
 
 import itertools
+import re
 from collections.abc import Collection, Sequence
 
 from deepcluster_core import InputError
@@ -8,6 +9,8 @@ from deepcluster_core.toolkit.tables import MISSING, is_number, is_value
 
 LONGEST_NAME = 8  # in words; a survey's questions are longer, but they stand above numbers or short answers
 LONG_RUN = 8
+JUDGED_CELLS, FEWEST_ROWS = 20_000, 8
+DATE = re.compile(r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ T][\d:]+)?|\d\d?:[\d:]+")
 
 Cells = Sequence[str]
 
@@ -24,6 +27,8 @@ def find_start(rows: Sequence[Cells], names: Collection[str], header: bool | Non
     """
     width = sorted(map(used_width, rows))[len(rows) * 3 // 4]
     titles = len(list(itertools.takewhile(lambda cells: _is_title(cells, width), rows[:-1])))
+    if header and titles and _is_a_commented_header(rows[titles - 1], rows[titles:], width):
+        return titles - 1, True
     if header is not None:
         return titles, header
     matches = [len(set(cells) & set(names)) for cells in rows[: titles + 3]]
@@ -46,16 +51,23 @@ def _is_title(cells: Cells, width: int) -> bool:
     return is_comment or is_short or stands_alone
 
 
+def _is_a_commented_header(cells: Cells, below: Sequence[Cells], width: int) -> bool:
+    return used_width(cells) == width and not _is_header(below[0], below[1:], False)
+
+
 def _is_header(first: Cells, body: Sequence[Cells], likely: bool) -> bool:
     names = values = 0
+    body = body[: max(FEWEST_ROWS, JUDGED_CELLS // len(first))]
+    if not any(map(is_value, first)):  # a header may come again, on each page
+        body = [row for row in body if row != first]
     for place, cell in enumerate(first):
         below = [row[place] for row in body if place < len(row) and row[place].lower() not in MISSING]
         numeric = bool(below) and sum(is_value(one) for one in below) >= 0.9 * len(below)
         if cell.lower() in MISSING:
             continue
-        if is_value(cell):
+        if is_value(cell) and not (DATE.fullmatch(cell) and numeric and not any(map(DATE.fullmatch, below))):
             values += 1
-        elif numeric:
+        elif numeric and not cell.startswith(("<", ">")):
             names += 1
         elif cell in below or _is_a_passage_among_others(cell, below):
             values += 1
