@@ -20,7 +20,16 @@ from deepcluster_core.data.spilling import collected
 from deepcluster_core.data.text import decode
 from deepcluster_core.device.startup import choose_backend, load_keras
 from deepcluster_core.errors import InputError, RunError, suggest
-from deepcluster_core.interfaces.evaluator import Chooser, Combiner, Counter, Evaluator, Headline, Outcome
+from deepcluster_core.interfaces.evaluator import (
+    Bounds,
+    Calibrator,
+    Chooser,
+    Combiner,
+    Counter,
+    Evaluator,
+    Headline,
+    Outcome,
+)
 from deepcluster_core.interfaces.gradient import Descent, Gradient
 from deepcluster_core.interfaces.graph import Graph
 from deepcluster_core.interfaces.judge import Judge
@@ -52,12 +61,12 @@ def __getattr__(name: str) -> Any:
 
 
 __all__ = [
-    "LARGEST_SMALL_IMAGE", "Adversary", "Augmentation", "Batch", "Card", "Chooser", "Columns", "Combiner", "Context",
-    "Counter", "Dataset", "Decoder", "DeepClassifier", "DeepClusterer", "Descent", "Encoder", "Evaluator",
-    "FileSource", "Gradient", "Graph", "Head", "Headline", "InputError", "Judge", "Labels", "Layout", "Loss", "Model",
-    "Need", "Options", "Outcome", "Preprocessing", "Pretrainer", "Prior", "Result", "Rows", "RunError", "Section",
-    "Share", "Source", "Spec", "Stage", "State", "Survey", "Tensor", "Trait", "Transform", "Units", "Update",
-    "Updater", "Widths", "as_text", "check_size", "choose_backend", "chunks", "collected", "colour", "count_distinct",
-    "decode", "dense", "form_of", "hookimpl", "in_one_unit", "kind_of_rows", "load_keras", "load_run", "register",
-    "require_unit_range", "sample", "suggest",
+    "LARGEST_SMALL_IMAGE", "Adversary", "Augmentation", "Batch", "Bounds", "Calibrator", "Card", "Chooser", "Columns",
+    "Combiner", "Context", "Counter", "Dataset", "Decoder", "DeepClassifier", "DeepClusterer", "Descent", "Encoder",
+    "Evaluator", "FileSource", "Gradient", "Graph", "Head", "Headline", "InputError", "Judge", "Labels", "Layout",
+    "Loss", "Model", "Need", "Options", "Outcome", "Preprocessing", "Pretrainer", "Prior", "Result", "Rows",
+    "RunError", "Section", "Share", "Source", "Spec", "Stage", "State", "Survey", "Tensor", "Trait", "Transform",
+    "Units", "Update", "Updater", "Widths", "as_text", "check_size", "choose_backend", "chunks", "collected",
+    "colour", "count_distinct", "decode", "dense", "form_of", "hookimpl", "in_one_unit", "kind_of_rows", "load_keras",
+    "load_run", "register", "require_unit_range", "sample", "suggest",
 ]  # fmt: skip

@@ -183,10 +183,10 @@ class _Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 class DeepClusterer(ClusterMixin, _Deep):
     """Cluster rows by a recipe.
 
-    `n_clusters` is a number or "auto"; by default it is the recipe's. `recipe` is a name, a path, or a mapping that
-    may hold components; by default it is the one for the kind of data. `settings` maps dotted keys to values, as
-    `--set` does. `n_jobs` is the number of repeats at a time. `random_state` replaces the recipe's seed.
-    `kind` says what the rows are, as `--kind` does.
+    `n_clusters` is a number, "auto" or a range such as "4..8"; by default it is the recipe's.
+    `recipe` is a name, a path, or a mapping that may hold components; by default it is the one for the kind of data.
+    `settings` maps dotted keys to values, as `--set` does. `n_jobs` is the number of repeats at a time.
+    `random_state` replaces the recipe's seed. `kind` says what the rows are, as `--kind` does.
     """
 
     def __init__(

@@ -8,3 +8,4 @@ model:
   prior: centroids
 stages:
   cluster: {init: [prior]}
+evaluate: [stability]

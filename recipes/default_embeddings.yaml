@@ -5,6 +5,7 @@ clusters: auto
 preprocess: [{use: pca, components: 100}]
 model:
   encoder: identity
-  prior: adaptive
+  prior: consensus
 stages:
   cluster: {init: [prior]}
+evaluate: [stability]

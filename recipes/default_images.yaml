@@ -32,3 +32,4 @@ stages:
               components: 80
               whitening: 0.5
         learning_rate: 3e-3
+evaluate: [stability]

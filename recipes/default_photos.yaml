@@ -9,3 +9,4 @@ model:
   prior: centroids
 stages:
   cluster: {init: [prior]}
+evaluate: [stability]

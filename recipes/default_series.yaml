@@ -9,3 +9,4 @@ model:
   prior: {use: adaptive, shapes: 0}
 stages:
   cluster: {init: [prior]}
+evaluate: [stability]

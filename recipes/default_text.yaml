@@ -12,9 +12,11 @@ stages:
     use: contrastive
     graph: {use: nearest, count: 4, components: 256}
     hops: 3
-    temperature: 0.5
+    temperature: 0.7
     epochs: 10
-    min_steps: 800
+    min_steps: 300
     learning_rate: 3e-3
     augment: [{use: mask, rate: 0.05}]
   cluster: {init: [prior]}
+# The network's codes fall into many small islands, so the topics are counted among its inputs.
+evaluate: [stability, {use: separation, among: rows}]

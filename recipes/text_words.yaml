@@ -8,3 +8,4 @@ model:
   prior: {use: adaptive, shapes: 0}
 stages:
   cluster: {init: [prior]}
+evaluate: [stability]

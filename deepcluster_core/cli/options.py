@@ -39,15 +39,17 @@ class Changes(Roles):
         ),
     ] = None
     clusters: Annotated[
-        str | None, Option("--clusters", "-k", metavar="K", help="The number of clusters, or 'auto'.")
+        str | None,
+        Option("--clusters", "-k", metavar="K", help="The number of clusters, 'auto', or a range such as 4..8."),
     ] = None
+    min_size: Annotated[int | None, Option(metavar="ROWS", help="The fewest rows that a cluster may have.")] = None
     seed: Annotated[int | None, Option(help="The seed of everything random.")] = None
     repeats: Annotated[int | None, Option(help="Train this many times from different weights, and vote.")] = None
 
     def overrides(self) -> list[Override]:
         """Return the changes to the recipe."""
         ignored = [Override("data.side", self.ignore, "--ignore")] if self.ignore else []
-        given = _given("", clusters=self.clusters, seed=self.seed, repeats=self.repeats)
+        given = _given("", clusters=self.clusters, min_size=self.min_size, seed=self.seed, repeats=self.repeats)
         return [*super().overrides(), *ignored, *given]
 
 
@@ -69,7 +71,11 @@ class Place:
 
 
 def _given(prefix: str, **values: str | int | None) -> list[Override]:
-    return [Override(prefix + key, _typed(value), f"--{key}") for key, value in values.items() if value is not None]
+    return [
+        Override(prefix + key, _typed(value), f"--{key.replace('_', '-')}")
+        for key, value in values.items()
+        if value is not None
+    ]
 
 
 def _typed(value: str | int) -> str | int:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -45,6 +45,8 @@ class Outcome:
     """What the finished model makes of the rows. It is None while training goes on; `result` never is."""
     side: Mapping[str, Rows] = field(default_factory=dict)
     """The side columns that the recipe's components name in `side_columns`, as numbers."""
+    of_component: Sequence[int] = ()
+    """In a finished run, the cluster of each of the prior's components: clusters are numbered by falling size."""
 
     @cached_property
     def result(self) -> Result:
@@ -112,15 +114,50 @@ class Combiner(Evaluator):
         """Return the joint probabilities. A row's result must not depend on the other rows."""
 
 
-class Counter(Evaluator):
-    """An evaluator that chooses the number of clusters, before training and without labels.
+@dataclass(frozen=True)
+class Bounds:
+    """What the user allows a counter."""
 
-    The one whose `standard_for` is "auto" joins a recipe that has `clusters: auto` and lists no counter.
+    fewest: int = 2
+    """The least number of clusters."""
+    most: int | None = None
+    """The largest, if one was given."""
+    smallest: int = 1
+    """The fewest rows that a cluster may have."""
+
+
+class Counter(Evaluator):
+    """An evaluator that chooses the number of clusters, without labels.
+
+    The one whose `standard_for` is "auto" joins a recipe that has `clusters: auto` or a range, and lists no counter.
     """
+
+    among: Literal["codes", "rows"] = "codes"
+    """Count among the codes after the recipe's pretraining, if it has any, or else among the preprocessed rows."""
 
     @abstractmethod
     def count(self, x: np.ndarray, rng: np.random.Generator) -> tuple[int, Section]:
-        """Return a number of clusters for these preprocessed rows, and the evidence."""
+        """Return a number of clusters for these rows, and the evidence."""
+
+    def count_within(self, x: np.ndarray, bounds: Bounds, rng: np.random.Generator) -> tuple[int, Section]:
+        """Do the same within bounds. Unless a counter knows better, its number is moved to the nearest allowed one."""
+        count, evidence = self.count(x, rng)
+        return max(bounds.fewest, min(count, bounds.most or count)), evidence
+
+
+class Calibrator(Evaluator):
+    """An evaluator that makes a clustering's probabilities honest. It is saved with the model.
+
+    A run with repeats has their vote instead.
+    """
+
+    @abstractmethod
+    def fit(self, outcome: Outcome, rng: np.random.Generator) -> tuple[State, Section]:
+        """Learn from the outcome, which comes without labels. Return the state, and what the report should say."""
+
+    @abstractmethod
+    def calibrate(self, codes: np.ndarray, probabilities: np.ndarray, state: State) -> np.ndarray:
+        """Return new probabilities with the same likeliest cluster. A row's must not depend on the other rows."""
 
 
 class Chooser(Evaluator):

@@ -16,7 +16,7 @@ class Result:
     names: Sequence[str] = ()
     """What each cluster is called. A finished model's results have them; those of a stage do not."""
     outlier: np.ndarray | None = None
-    """The share of the training rows that lie nearer to a cluster's centre than this row does.
+    """The share of the training rows that are less strange than this row.
 
     It is None during training, and for a run that version 0.1.0 saved.
     """

@@ -51,6 +51,17 @@ class Transform(Spec):
         """Return one of `makes_side`, given all the rows as they reach this transform."""
         raise NotImplementedError
 
+    def oddness(self, x: Rows, state: State) -> np.ndarray:
+        """For a table's first transform: say how far each raw row's oddest cell is from the usual, for `outlier`.
+
+        Any scale will do on which 0 is usual and about 1 the edge of the training rows. An empty row has infinity.
+        """
+        return np.zeros(x.shape[0])
+
+    def drifted(self, x: Rows, state: State) -> list[str]:
+        """For a table's first transform: name the columns in which these new rows differ from the training rows."""
+        return []
+
     def depends_on(self, state: State) -> list[str]:
         """For a `costly` transform: describe what decides its result besides its code, options, state and rows."""
         return []

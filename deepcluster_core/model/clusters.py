@@ -29,11 +29,30 @@ class ClusterMap:
         """Make each component a cluster."""
         return cls(list(range(count)), names or [f"Cluster {number}" for number in range(count)])
 
+    @classmethod
+    def by_size(cls, components: np.ndarray, smallest: int = 1) -> Self:
+        """Number the clusters by falling size, given the rows' probabilities over the components.
+
+        A component with fewer than `smallest` rows joins the one that its rows find next most likely.
+        """
+        assigned, count = components.argmax(axis=1), components.shape[1]
+        home, sizes = np.arange(count), np.bincount(assigned, minlength=count)
+        small = np.flatnonzero((sizes < smallest) & (smallest > 1))
+        for component in sorted(small, key=lambda one: sizes[one]):
+            others = np.flatnonzero((home == np.arange(count)) & (home != component))
+            if sizes[component] < smallest and len(others) > 1:
+                chances = components[home[assigned] == component][:, others].astype(np.float64)
+                joined = others[np.lexsort((sizes[others], np.log(chances + 1e-45).sum(axis=0)))[-1]]
+                home[home == component], sizes[joined] = joined, sizes[joined] + sizes[component]
+        kept = sorted(set(home.tolist()), key=lambda one: (-sizes[one], one))
+        return cls([kept.index(one) for one in home.tolist()], cls.one_to_one(len(kept)).names)
+
     def probabilities(self, components: np.ndarray) -> np.ndarray:
         """Return the rows' probabilities over the clusters, given those over the components."""
-        if list(self.of_component) == list(range(len(self.names))):
-            return components
-        return collected((self._pooled(components[rows]) for rows in chunks(components)), len(components))
+        if len(self.of_component) > len(self.names):
+            return collected((self._pooled(components[rows]) for rows in chunks(components)), len(components))
+        order = np.argsort(self.of_component)
+        return collected((components[rows][:, order] for rows in chunks(components)), len(components))
 
     def _pooled(self, components: np.ndarray) -> np.ndarray:
         """A cluster counts by its likeliest component. By their sum, a merge would draw rows from other clusters."""

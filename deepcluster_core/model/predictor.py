@@ -2,8 +2,8 @@
 
 import logging
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,14 +15,15 @@ from deepcluster_core.data.rows import CHUNK_ROWS, Rows, as_rows, chunks, dense,
 from deepcluster_core.data.spilling import collected
 from deepcluster_core.device.startup import in_float32
 from deepcluster_core.errors import InputError
-from deepcluster_core.interfaces.evaluator import Combiner
+from deepcluster_core.interfaces.evaluator import Calibrator, Combiner
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.result import Result
 from deepcluster_core.interfaces.transform import State
 from deepcluster_core.model.building import build_model
 from deepcluster_core.model.clusters import ClusterMap
 from deepcluster_core.model.network import Network, Weights
-from deepcluster_core.model.outliers import OutlierScale
+from deepcluster_core.model.oddness import oddness, warn_of_change, warn_of_empty_rows
+from deepcluster_core.model.outliers import OutlierScale, doubted
 
 log = logging.getLogger("deepcluster")
 
@@ -57,20 +58,22 @@ class Predictor:
     """Train in mixed precision. Assignments are always computed in float32."""
     uses_keras: bool = True
     outliers: OutlierScale | None = None
+    calibration: tuple[Calibrator, State] | None = None
+    """What makes the probabilities honest."""
 
     def result(self, x: Any, side: Side = NO_SIDE) -> Result:
-        """Assign raw rows."""
-        outliers: list[Any] = []
-
-        def probabilities_of(rows: np.ndarray) -> np.ndarray:
-            some = self._result_of_rows(rows)
-            outliers.append(some.outlier)
-            return some.probabilities
-
-        probabilities = self._by_blocks(probabilities_of, x, side)
-        _check_assigned(probabilities)
-        outlier = np.concatenate(outliers) if self.outliers else None
-        return Result(probabilities, self.cluster_map.names, outlier)
+        """Assign raw rows, and warn if they are unlike the training rows."""
+        dataset = self._dataset(x, side)
+        odd = oddness(dataset.x, self.preprocessing, float(self.outliers.usual_size)) if self.outliers else None
+        parts = (
+            self._result_of_rows(rows, None if odd is None else odd[block]) for block, rows in self._blocks(dataset)
+        )
+        result = self._joined(parts, dataset.x.shape[0])
+        _check_assigned(result.probabilities)
+        if odd is not None and result.outlier is not None:
+            warn_of_empty_rows(odd)
+            warn_of_change(dataset.x, self.preprocessing, result.outlier)
+        return result
 
     def transform(self, x: Any, side: Side = NO_SIDE) -> np.ndarray:
         """Return the rows' codes. With repeats, they are those of the first."""
@@ -81,10 +84,21 @@ class Predictor:
         cluster = self.result(x, side).cluster
         return np.array(self.classes)[cluster] if self.classes else cluster
 
-    def result_of(self, codes: np.ndarray, components: np.ndarray) -> Result:
-        """Return the result for rows whose codes, and whose probabilities over the components, are known."""
-        outlier = self.outliers.scores(codes) if self.outliers else None
-        return Result(self.cluster_map.probabilities(components), self.cluster_map.names, outlier)
+    def result_of(self, x: np.ndarray, odd: np.ndarray | None, codes: np.ndarray, components: np.ndarray) -> Result:
+        """Return the result, given preprocessed rows, their oddness, their codes and the model's own probabilities."""
+
+        def of(rows: slice) -> Result:
+            probabilities, outlier = self.cluster_map.probabilities(components[rows]), None
+            if self.calibration:
+                calibrator, state = self.calibration
+                probabilities = calibrator.calibrate(codes[rows], probabilities, state)
+            if self.outliers and odd is not None:
+                strangeness = self.outliers.strangeness(x[rows], odd[rows], components[rows].argmax(axis=1))
+                outlier = self.outliers.scores(strangeness)
+                probabilities = doubted(probabilities, strangeness) if self.calibration else probabilities
+            return Result(probabilities.astype(components.dtype), outlier=outlier)
+
+        return self._joined(map(of, chunks(components)), len(components))
 
     def combined(self, each: Sequence[np.ndarray]) -> np.ndarray:
         """Return the run's probabilities, given each repeat's."""
@@ -117,21 +131,40 @@ class Predictor:
         """Return the rows that the encoder reads."""
         return self._by_blocks(np.asarray, x)
 
-    def _result_of_rows(self, rows: np.ndarray) -> Result:
+    def _result_of_rows(self, rows: np.ndarray, odd: np.ndarray | None) -> Result:
         codes = [network.encode(rows) for network in self.networks]
         each = [network.probabilities(own) for network, own in zip(self.networks, codes, strict=True)]
-        return self.result_of(codes[0], self.combined(each))
+        return self.result_of(rows, odd, codes[0], self.combined(each))
+
+    def _joined(self, parts: Iterable[Result], count: int) -> Result:
+        outliers = []
+
+        def probabilities() -> Iterator[np.ndarray]:
+            for part in parts:
+                if part.outlier is not None:
+                    outliers.append(part.outlier)
+                yield part.probabilities
+
+        every = collected(probabilities(), count)
+        return Result(every, self.cluster_map.names, np.concatenate(outliers) if outliers else None)
 
     def _by_blocks(self, function: Callable[[np.ndarray], np.ndarray], x: Any, side: Side = NO_SIDE) -> np.ndarray:
-        """Preprocess some raw rows at a time, and collect a function of them."""
+        """Collect a function of the preprocessed rows."""
+        dataset = self._dataset(x, side)
+        return collected((function(rows) for _, rows in self._blocks(dataset)), dataset.x.shape[0])
+
+    def _dataset(self, x: Any, side: Side) -> Dataset:
+        """Return raw rows in the form of the training rows."""
         dataset = Dataset(as_rows(x), side=side)
         rows = self._as_table(dataset.x) if self.input_size is None else self._as_numbers(dataset.x)
+        return dataset if rows is dataset.x else replace(dataset, x=rows)
 
-        def preprocessed(block: slice) -> np.ndarray:
-            return self.preprocessing.apply(rows[block], {name: dataset.side[name][block] for name in dataset.side})
-
-        blocks = (slice(start, start + CHUNK_ROWS) for start in range(0, rows.shape[0], CHUNK_ROWS))
-        return collected((function(preprocessed(block)) for block in blocks), rows.shape[0])
+    def _blocks(self, dataset: Dataset) -> Iterator[tuple[slice, np.ndarray]]:
+        """Preprocess some rows at a time."""
+        for start in range(0, dataset.x.shape[0], CHUNK_ROWS):
+            block = slice(start, start + CHUNK_ROWS)
+            side = {name: column[block] for name, column in dataset.side.items()}
+            yield block, self.preprocessing.apply(dataset.x[block], side)
 
     def _as_table(self, rows: Rows) -> Rows:
         """A table's columns are matched by name, later. An array's can only be in the training table's order."""

@@ -4,7 +4,7 @@ import contextlib
 import json
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ from deepcluster_core.data.dataset import Layout
 from deepcluster_core.data.labels import as_text
 from deepcluster_core.data.preprocessing import Preprocessing
 from deepcluster_core.errors import InputError, describe
-from deepcluster_core.interfaces.evaluator import Combiner
+from deepcluster_core.interfaces.evaluator import Calibrator, Combiner
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.spec import Spec
 from deepcluster_core.interfaces.transform import State, Transform
@@ -45,6 +45,8 @@ def save_model(
     _write(model / "preprocessing.npz", {f"{at}/{key}": state[key] for at, state in enumerate(states) for key in state})
     if predictor.consensus:
         _write(model / "consensus.npz", predictor.consensus[1])
+    if predictor.calibration:
+        _write(model / "calibration.npz", predictor.calibration[1])
     if predictor.outliers:
         _write(model / "outliers.npz", asdict(predictor.outliers))
     with files.whole_file(model / "model.json") as file:
@@ -87,12 +89,14 @@ class SavedModel:
         preprocessing = self._preprocessing(saved["preprocess"])
         parts = {name: self._spec(Part, options) for name, options in saved["model"].items()}
         row_shape = saved.get("row_shape") or preprocessing.apply(np.zeros((1, *shape))).shape[1:]
-        consensus = outliers = None
+        consensus = calibration = outliers = None
         if saved.get("combiner"):
             consensus = self._spec(Combiner, saved["combiner"]), self._read("consensus.npz")
         if saved.get("outliers"):
             arrays = self._read("outliers.npz")
-            outliers = OutlierScale(arrays["centres"], arrays["quantiles"])
+            outliers = OutlierScale(*(arrays[field.name] for field in fields(OutlierScale)))
+        if saved.get("calibrator"):
+            calibration = self._spec(Calibrator, saved["calibrator"]), self._read("calibration.npz")
         return Predictor(
             layout=layout,
             row_shape=tuple(row_shape),
@@ -108,6 +112,7 @@ class SavedModel:
             consensus=consensus,
             uses_keras=saved.get("uses_keras") or any(part.needs_keras() for part in parts.values()),
             outliers=outliers,
+            calibration=calibration,
         )
 
     def _check_readable(self, saved: dict[str, Any]) -> None:
@@ -148,7 +153,7 @@ def load_predictor(folder: str | PathLike[str], registry: Registry) -> Predictor
 
 def _description(predictor: Predictor, stages: list[str], registry: Registry) -> dict[str, Any]:
     transforms = [transform for transform, _ in predictor.preprocessing.steps]
-    combiners = [predictor.consensus[0]] if predictor.consensus else []
+    evaluators = [fitted[0] for fitted in (predictor.consensus, predictor.calibration) if fitted]
     return {
         "format": FORMAT,
         "input_shape": predictor.layout.shape,
@@ -168,10 +173,11 @@ def _description(predictor: Predictor, stages: list[str], registry: Registry) ->
         "uses_keras": predictor.uses_keras,
         "classes": predictor.classes,
         "seeds": predictor.seeds,
-        "combiner": plain(combiners[0]) if combiners else None,
+        "combiner": plain(predictor.consensus[0]) if predictor.consensus else None,
+        "calibrator": plain(predictor.calibration[0]) if predictor.calibration else None,
         "stages": stages,
         "owners": {
-            spec.name: registry.entry(spec).owner for spec in (*transforms, *predictor.parts.values(), *combiners)
+            spec.name: registry.entry(spec).owner for spec in (*transforms, *predictor.parts.values(), *evaluators)
         },
     }
 

@@ -66,7 +66,7 @@ def _outline(recipe: Recipe) -> Problems:
     combiners, counters = len(recipe.evaluators(Combiner)), len(recipe.evaluators(Counter))
     if recipe.repeats > 1 and combiners != 1:
         yield ("evaluate",), f"repeats need exactly one evaluator that combines them, not {combiners}."
-    if recipe.clusters == "auto" and counters != 1:
+    if recipe.bounds and counters != 1:
         yield ("evaluate",), f"'clusters: auto' needs exactly one evaluator that counts them, not {counters}."
 
 

@@ -138,7 +138,7 @@ def _open_roles(recipe: Recipe) -> Iterator[str]:
         yield "report"
     if recipe.repeats > 1 and not recipe.evaluators(Combiner):
         yield "repeats"
-    if recipe.clusters == "auto" and not recipe.evaluators(Counter):
+    if recipe.bounds and not recipe.evaluators(Counter):
         yield "auto"
     if recipe.candidates and not recipe.evaluators(Chooser):
         yield "candidates"

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from deepcluster_core.interfaces.gradient import Gradient
 from deepcluster_core.interfaces.model import parts_of_kind
 from deepcluster_core.interfaces.options import Location
-from deepcluster_core.interfaces.stage import PlainStage
+from deepcluster_core.interfaces.stage import PlainStage, Pretrainer
 from deepcluster_core.recipe.placement import Placed
 from deepcluster_core.recipe.schema import Recipe
 
 Problems = Iterator[tuple[Location, str]]
+PRETRAINED = {"encoder", "decoder"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,16 @@ class _Entry:
         """Every part that it uses in any way."""
         used = {part for placed in self.components for part in placed.used}
         return used | self.changed | set(self.fitted)
+
+
+def pretraining_of(recipe: Recipe) -> dict[str, Pretrainer]:
+    """Return the first stages, as far as they use only the encoder and decoder, and so need no number of clusters."""
+    early = {}
+    for name, stage in recipe.stages.items():
+        if any(recipe.kinds[part] not in PRETRAINED for part in _Entry.of(recipe, name).touched):
+            break
+        early[name] = stage
+    return early
 
 
 def order_problems(recipe: Recipe) -> list[tuple[Location, str]]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field, ValidationError, field_validator
 
 from deepcluster_core.data.labels import MinusOne
-from deepcluster_core.interfaces.evaluator import Evaluator
+from deepcluster_core.interfaces.evaluator import Bounds, Evaluator
 from deepcluster_core.interfaces.options import Location, Options
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.source import Source
@@ -54,8 +54,12 @@ class Recipe(Options):
     """The version of the recipe format."""
     data: Source | None = None
     """A data set's name, a path relative to the recipe, or `{path: ..., option: ...}`. `--data` sets it."""
-    clusters: Annotated[int, Field(ge=1, le=1_000)] | Literal["auto"] | None = None
-    """The number of clusters. A classifier with a prior has one per class by default."""
+    clusters: Annotated[int, Field(ge=1, le=1_000)] | Annotated[str, Field(pattern=r"^(auto|\d+\.\.\d+)$")] | None = (
+        None
+    )
+    """The number of clusters, 'auto', or a range such as 4..8. A classifier's prior has one per class."""
+    min_size: int = Field(default=1, ge=1)
+    """The fewest rows that a cluster may have. A smaller one joins its nearest."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """The seed of everything random."""
     repeats: int = Field(default=1, ge=1, le=100)
@@ -87,11 +91,16 @@ class Recipe(Options):
     @classmethod
     def _one_message(cls, value: Any, handler: Callable[[Any], Any]) -> Any:
         try:
-            return handler(value)
+            clusters = handler(value)
         except ValueError:
             raise ValueError(
-                f"should be a whole number up to 1,000, or 'auto', not {value!r}. To compare several, use 'candidates'."
+                f"should be a whole number up to 1,000, 'auto' or a range such as 4..8, not {value!r}."
             ) from None
+        if isinstance(clusters, str) and clusters != "auto":
+            fewest, most = map(int, clusters.split(".."))
+            if not 2 <= fewest <= most <= 1_000:
+                raise ValueError(f"a range has to rise, and to lie within 2..1000, unlike {clusters}.")
+        return clusters
 
     @field_validator("candidates", mode="before")
     @classmethod
@@ -111,6 +120,16 @@ class Recipe(Options):
     def task(self) -> str:
         """Either "classifier" or "clustering"."""
         return "classifier" if self.split else "clustering"
+
+    @property
+    def bounds(self) -> Bounds | None:
+        """What a counter may choose, if the number of clusters is left to one."""
+        if not isinstance(self.clusters, str):
+            return None
+        if self.clusters == "auto":
+            return Bounds(smallest=self.min_size)
+        fewest, most = map(int, self.clusters.split(".."))
+        return Bounds(fewest, most, self.min_size)
 
     @property
     def kinds(self) -> dict[str, str]:

@@ -15,6 +15,13 @@ def by_kmeans(codes: np.ndarray, clusters: int, tries: int, rng: np.random.Gener
         return renumber(kmeans.fit_predict(codes))
 
 
+def by_ward(codes: np.ndarray, clusters: int) -> np.ndarray:
+    """Return the partition of Ward's method. Its memory grows with the square of the rows."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    return renumber(fcluster(linkage(codes, "ward"), clusters, "maxclust"))
+
+
 def renumber(groups: np.ndarray) -> np.ndarray:
     """Close the gaps in the groups' numbers."""
     return np.unique(groups, return_inverse=True)[1]

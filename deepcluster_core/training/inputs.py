@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from deepcluster_core.interfaces.evaluator import Counter
 from deepcluster_core.interfaces.section import Section
 from deepcluster_core.interfaces.spec import Spec
 from deepcluster_core.randomness import random_stream
+from deepcluster_core.recipe.order import pretraining_of
 from deepcluster_core.recipe.schema import Recipe, Split
 from deepcluster_core.training.examples import Examples
 
@@ -40,6 +41,8 @@ class Prepared:
     """The evidence for the number of clusters, if that was chosen."""
     side: Mapping[str, Rows]
     """The side columns that the recipe's components read, as numbers."""
+    counts_later: bool = False
+    """`clusters` is only the least number, until they are counted after pretraining."""
 
     def training_examples(self) -> Examples:
         """Return all the rows, or a classifier's training rows."""
@@ -85,22 +88,33 @@ class Inputs:
         distinct = count_distinct(training_rows, clusters)
         if distinct < clusters:
             raise InputError(f"{clusters} clusters or classes cannot come from {distinct} distinct row(s).")
+        if recipe.min_size * max(2, clusters) > len(x) and recipe.min_size > 1:
+            raise InputError(f"{len(x):,} rows cannot make {clusters} clusters of at least {recipe.min_size:,} rows.")
         for _, component in recipe.components():
             component.check_data(x)
-        sections = []
-        if recipe.clusters == "auto":
-            [counter] = recipe.evaluators(Counter)
-            clusters, evidence = counter.count(training_rows, random_stream(recipe.seed, "count"))
-            sections.append(evidence)
-        return Prepared(x, preprocessing, clusters, self.labels, self.split, training, self.known, sections, side)
+        data = Prepared(x, preprocessing, clusters, self.labels, self.split, training, self.known, [], side)
+        if recipe.bounds is None:
+            return data
+        [counter] = recipe.evaluators(Counter)
+        if counter.among == "codes" and pretraining_of(recipe):
+            return replace(data, counts_later=True)
+        return counted(recipe, data, training_rows)
 
     def _fewest_clusters(self, recipe: Recipe) -> int:
-        if recipe.clusters == "auto":
-            return 2
-        if recipe.clusters is not None:
+        if recipe.bounds:
+            return recipe.bounds.fewest
+        if isinstance(recipe.clusters, int):
             return recipe.clusters
         assert self.labels is not None, "only a classifier may leave the number out"
         return len(self.labels.names)
+
+
+def counted(recipe: Recipe, data: Prepared, rows: np.ndarray) -> Prepared:
+    """Choose the number of clusters among these training rows, or their codes."""
+    assert recipe.bounds is not None
+    [counter] = recipe.evaluators(Counter)
+    clusters, evidence = counter.count_within(rows, recipe.bounds, random_stream(recipe.seed, "count"))
+    return replace(data, clusters=clusters, sections=[evidence], counts_later=False)
 
 
 def side_columns_for(

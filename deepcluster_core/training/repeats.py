@@ -19,13 +19,14 @@ from deepcluster_core.interfaces.section import Section
 from deepcluster_core.model.clusters import ClusterMap
 from deepcluster_core.model.earlier import borrowed_weights
 from deepcluster_core.model.network import Weights
-from deepcluster_core.model.outliers import OutlierScale
 from deepcluster_core.model.predictor import Predictor
 from deepcluster_core.randomness import repeat_seeds
+from deepcluster_core.recipe.order import PRETRAINED, pretraining_of
 from deepcluster_core.recipe.schema import Recipe, plain
 from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.training.checkpoints import checkpoints_of
-from deepcluster_core.training.inputs import Prepared
+from deepcluster_core.training.finishing import finish
+from deepcluster_core.training.inputs import Prepared, counted
 from deepcluster_core.training.progress import Facts, Watch, prefixed
 from deepcluster_core.training.scores import check_result, outcome_of, scalars, scores_of, spreads
 from deepcluster_core.training.stages import Record, StageLoop
@@ -73,6 +74,8 @@ class Repeats:
 
     def train(self, watch: Watch, workers: Workers, checkpoint: Path | None = None) -> Trained:
         """Train every repeat. With several, or on a cluster, `watch` is sent to the workers."""
+        if self.data.counts_later:
+            self._count_after_pretraining(watch, checkpoint)
         if len(self.records) > 1:
             self._train_in_workers(watch, workers, checkpoint)
             return self._combined()
@@ -84,6 +87,22 @@ class Repeats:
         with checkpoints_of(checkpoint, 1) as checkpoints, in_float32(self.recipe.needs_keras):
             outcome = StageLoop(self.recipe, self.data, self.network, record, watch, checkpoints).run(self.borrowed[0])
         return self._single(outcome)
+
+    def _count_after_pretraining(self, watch: Watch, checkpoint: Path | None) -> None:
+        """Pretrain the first repeat, count among its codes, and build the model again for that many clusters."""
+        early = self.recipe.model_copy(update={"stages": pretraining_of(self.recipe)})
+        record = self.records[0]
+        with checkpoints_of(checkpoint, 0) as checkpoints, in_float32(self.recipe.needs_keras):
+            StageLoop(early, self.data, self.network, record, watch, checkpoints).run_stages(self.borrowed[0])
+        self.data = counted(self.recipe, self.data, self.network.encode(self.data.training_examples().x))
+        self.predictor = _untrained(self.recipe, self.dataset, self.data)
+        self.network = self.predictor.build(self.recipe.seed)
+        own = self.network.get_weights()
+        pretrained = [key for key in own if self.recipe.kinds[key.rpartition("/")[0]] in PRETRAINED]
+        if any(np.shape(record.final.get(key, ())) != own[key].shape for key in pretrained):
+            self.records[0] = Record(record.seed)  # the encoder depends on the number, so it starts again
+        for entry, weights in self.records[0].weights.items():
+            self.records[0].weights[entry] = own | {key: weights[key] for key in pretrained}
 
     def _train_in_workers(self, watch: Watch, workers: Workers, checkpoint: Path | None) -> None:
         data = self.data
@@ -136,13 +155,20 @@ class Repeats:
 
     def _trained(self, predictor: Predictor, outcome: Outcome, kept: list[Record], facts: Facts) -> Trained:
         _warn_of_undone_stages(kept)
-        predictor.outliers = OutlierScale.fit(outcome.codes, outcome.assigned, self.data.training)
-        result = predictor.result_of(outcome.codes, outcome.probabilities)
-        outcome = replace(outcome, probabilities=result.probabilities, finished=result)
+        outcome, sections = finish(predictor, outcome, self.recipe, self.dataset, self.data)
         *earlier_stages, _ = kept[0].weights
         earlier = {stage: [record.weights[stage] for record in kept] for stage in earlier_stages}
         facts = {"stages": kept[0].stages, **facts}
-        return Trained(self.recipe, self.dataset, predictor, outcome, self.history, self.data.sections, facts, earlier)
+        return Trained(
+            self.recipe,
+            self.dataset,
+            predictor,
+            outcome,
+            self.history,
+            [*self.data.sections, *sections],
+            facts,
+            earlier,
+        )
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,17 @@ class StageLoop:
 
     def run(self, borrowed: Mapping[str, Weights]) -> Outcome:
         """Run every stage, and return the result unless it is a collapse."""
+        self.run_stages(borrowed)
+        outcome = self._final_outcome()
+        check_result(outcome)
+        return outcome
+
+    def run_stages(self, borrowed: Mapping[str, Weights]) -> None:
+        """Run the stages that the record does not hold yet."""
         for entry, pretrainer in self.recipe.stages.items():
+            if entry in self.record.weights:
+                self.network.set_weights(self.record.weights[entry])
+                continue
             if entry in borrowed:
                 self.network.set_weights(borrowed[entry], list(borrowed[entry]))
             model = self.network.model.choosing(pretrainer.using)
@@ -63,9 +73,6 @@ class StageLoop:
             for stage in pretrainer.stages(context, self.engine.training.x):
                 self._run_stage(f"{entry}.{stage.name}" if stage.name else entry, stage)
             self.record.weights[entry] = self.network.get_weights()
-        outcome = self._final_outcome()
-        check_result(outcome)
-        return outcome
 
     def _run_stage(self, name: str, stage: Stage) -> None:
         trial = self._trial(name, stage)

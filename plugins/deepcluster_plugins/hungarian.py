@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from deepcluster_core import Evaluator, Headline, Outcome
 from deepcluster_core.toolkit import cluster_order, confusion_figure, contingency, matched_scores
 
@@ -15,13 +17,21 @@ class Hungarian(Evaluator):
 
     name = "hungarian"
     standard_for = "clustering"
-    headlines = (Headline("accuracy", "accuracy", percent=True), Headline("nmi", "NMI"), Headline("ari", "ARI"))
+    headlines = (
+        Headline("accuracy", "accuracy", percent=True),
+        Headline("largest_class", "in the largest class", percent=True),
+        Headline("nmi", "NMI"),
+        Headline("ari", "ARI"),
+    )
 
     def scores(self, outcome: Outcome) -> dict[str, Any]:
         """Score the rows that have a label. A classifier is scored on its test rows by another evaluator."""
         if outcome.labels is None or outcome.split is not None:
             return {}
-        return matched_scores(outcome.labels, outcome.assigned, outcome.probabilities.shape[1])
+        scores = matched_scores(outcome.labels, outcome.assigned, outcome.probabilities.shape[1])
+        classes = outcome.labels.numbers[outcome.labels.known]
+        largest = float(np.bincount(classes).max() / len(classes))
+        return {"accuracy": scores["accuracy"], "largest_class": largest, **scores}
 
     def figures(self, outcome: Outcome) -> Iterator[tuple[str, Any]]:
         """Yield the confusion matrix, with the matched clusters on its diagonal."""

@@ -135,6 +135,11 @@ def test_an_id_beside_many_columns_of_one_unit_is_no_feature():
     np.testing.assert_array_equal(encoded(scores.assign(n=range(300))), scores)
 
 
+def test_pixels_in_a_table_stay_as_they_are():
+    pixels = pd.DataFrame(load_digits().data).rename(columns=str)
+    np.testing.assert_array_equal(encoded(pixels), pixels)
+
+
 def test_words_are_weighed_by_sublinear_tf_idf():
     theirs = TfidfVectorizer(sublinear_tf=True).fit_transform(SENTENCES).toarray()
     np.testing.assert_allclose(words.weigh_words(SENTENCES, *words.fit_words(SENTENCES)).toarray(), theirs)

@@ -52,11 +52,26 @@ def _assignments(
     for rows in chunks(result.probabilities):
         some = Result(result.probabilities[rows], result.names)
         confidence = some.confidence.astype(float).round(6).tolist()
+        outlier = (
+            [None] * len(confidence) if result.outlier is None else result.outlier[rows].astype(float).round(3).tolist()
+        )
         if is_classifier:
             splits = [""] * len(confidence) if split is None else split[rows].tolist()
-            yield {"id": every_id[rows], "label": some.name.tolist(), "confidence": confidence, "split": splits}
+            yield {
+                "id": every_id[rows],
+                "label": some.name.tolist(),
+                "confidence": confidence,
+                "split": splits,
+                "outlier": outlier,
+            }
         else:
-            yield {"id": every_id[rows], "cluster": some.cluster.tolist(), "confidence": confidence}
+            yield {
+                "id": every_id[rows],
+                "cluster": some.cluster.tolist(),
+                "confidence": confidence,
+                "outlier": outlier,
+                "name": some.name.tolist(),
+            }
 
 
 def _write_text(path: Path, blocks: Iterable[Block]) -> None:

@@ -11,7 +11,7 @@ from deepcluster_core.toolkit.tables.treatments import Found, treatment_of
 from deepcluster_core.toolkit.tables.words import fit_words, weigh_words
 
 __all__ = [
-    "MISSING", "Found", "Spelling", "as_date", "as_table", "check_width", "days", "fit_words", "is_number", "is_value",
-    "kind_of_table", "levels", "number_matrix", "numbers", "order_of", "require_columns", "spelling_of", "texts",
-    "treatment_of", "vector_size", "vectors", "weigh_words",
+    "MISSING", "Found", "Spelling", "as_date", "as_table", "check_width", "days", "fit_words", "is_number",
+    "is_value", "kind_of_table", "levels", "number_matrix", "numbers", "order_of", "require_columns", "spelling_of",
+    "texts", "treatment_of", "vector_size", "vectors", "weigh_words",
 ]  # fmt: skip

@@ -1,5 +1,6 @@
-"""A prior that takes the simple model unless the rows clearly call for another."""
+"""Priors that fit themselves to the rows, with no training by steps."""
 
+from .consensus import Consensus
 from .prior import Adaptive
 
-__all__ = ["Adaptive"]
+__all__ = ["Adaptive", "Consensus"]

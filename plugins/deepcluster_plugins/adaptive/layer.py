@@ -50,14 +50,13 @@ class PointsLayer(PortableLayer):
 
     def probabilities(self, z: Tensor) -> Tensor:
         """Return each cluster's posterior probability."""
-        ops, places = self.ops, self._places_in_use()
+        ops, places = self.ops, places_in_use(self.log_weights, self.uses_keras)
         points, log_weights = self.points[:, :places], self.log_weights[:, :places]
         products = ops.tensordot((z - self.shift) @ self.whitening, points, axes=[[1], [2]])
         log_joint = log_weights + products - ops.sum(ops.square(points), axis=2) / 2
         return ops.softmax(ops.logsumexp(log_joint, axis=2))
 
-    def _places_in_use(self) -> int:
-        """Mostly one is. A compiled function has to serve any later weights, so it takes them all."""
-        if self.uses_keras:
-            return self.log_weights.shape[1]
-        return int((self.log_weights > UNUSED / 2).sum(axis=1).max())
+
+def places_in_use(log_weights: Tensor, uses_keras: bool) -> int:
+    """Mostly one is. A compiled function has to serve any later weights, so it takes them all."""
+    return log_weights.shape[1] if uses_keras else int((log_weights > UNUSED / 2).sum(axis=1).max())

@@ -81,6 +81,10 @@ class SentenceEmbedding(_Backbone):
         pooling = str(state.get("pooling", "mean"))
         return sentences.embed_texts(self._texts(x, state), folder, self.tokens, self.passages, pooling)
 
+    def oddness(self, x: Rows, state: State) -> np.ndarray:
+        """A text without a letter or a digit is empty."""
+        return np.array([0 if any(map(str.isalnum, text)) else np.inf for text in self._texts(x, state)])
+
     def describe(self, state: State) -> dict[str, str]:
         """Say which columns are read."""
         read, unread = f"text: {self._summary(state)}", "ignored: this recipe reads only text. To use it: --kind table"

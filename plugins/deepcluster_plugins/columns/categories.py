@@ -31,6 +31,7 @@ def fit(plan: Plan, column: pd.Series) -> None:
     counts = counts.drop(missing, errors="ignore")
     plan.learned = {"levels": counts.index[:MAX_INDICATORS].tolist()}
     plan.usual = {"covered": counts.iloc[:MAX_INDICATORS].sum() / len(column)}
+    plan.usual["closed"] = bool(0 < len(counts) <= MAX_INDICATORS and counts.min() > 2)
     notes = [f"{len(counts):,} value(s)"]
     if len(counts) > MAX_INDICATORS:
         notes.append(f"an indicator for the commonest {MAX_INDICATORS}")

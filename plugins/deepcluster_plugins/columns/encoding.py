@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 
 from deepcluster_core import InputError, Rows, State, sample, suggest
-from deepcluster_core.toolkit import tables
+from deepcluster_core.toolkit import WIDE, tables
 
-from . import categories, gaps, passages, points, scales
+from . import categories, gaps, novelty, passages, points, scales
 from .plan import Plan, plans_of, saved_plans
+from .scales import SCALED
 from .transform import TableColumns
 from .values import new_values, training_values
 
 FITTED_ROWS, FEWEST_FITTED_ROWS, FITTED_VALUES = 100_000, 5_000, 20_000_000
-SCALED = {"number", "date", "ordered"}
 FORMS = {"number": ["number", "duration"], "date": ["date"], "time": ["time", "number"]}
 OF_NO_USE = {"empty", "constant", "the recipe says so"}
 
@@ -25,6 +25,7 @@ def fit(spec: TableColumns, x: Rows) -> State:
     _check_names(spec, table)
     whole = x if isinstance(x, pd.DataFrame) else table  # a sample would hide that a column counts the rows
     plans = [_plan(spec, column, whole) for _, column in whole.items()]
+    _keep_blank_pixels(plans, whole)
     points.pair_places([plan for plan in plans if plan.name not in spec.treat], table)
 
     scaled = [plan for plan in plans if plan.treatment in SCALED]
@@ -45,20 +46,36 @@ def fit(spec: TableColumns, x: Rows) -> State:
 
     rows = np.random.default_rng(0).permutation(len(table))[: gaps.FITTED_ROWS]
     some_values = {name: own[rows] for name, own in values.items()}
-    return state | saved_plans(plans) | gaps.fit(_encoded(plans, table.iloc[rows], state, some_values))
+    blocks = _blocks(plans, table.iloc[rows], state, some_values)
+    for name, block in blocks.items():
+        novelty.note_usual(by_name[name], block)
+    return state | saved_plans(plans) | gaps.fit(np.hstack(list(blocks.values())))
 
 
 def apply(x: Rows, state: State) -> np.ndarray:
     """Encode the columns that have a use, and fill the gaps."""
-    table, plans = tables.as_table(x), plans_of(state)
+    blocks = _new_blocks(plans_of(state), tables.as_table(x), state)
+    return gaps.filled(np.hstack(list(blocks.values())), state)
+
+
+def drifted(x: Rows, state: State) -> list[str]:
+    """Name the columns that are unlike the training ones."""
+    table, plans = tables.as_table(x), {plan.name: plan for plan in plans_of(state)}
+    blocks = _new_blocks(list(plans.values()), table, state)
+    return [name for name, block in blocks.items() if novelty.has_drifted(plans[name], block, table, plans)]
+
+
+def _new_blocks(plans: list[Plan], table: pd.DataFrame, state: State) -> dict[str, np.ndarray]:
     tables.require_columns(table, [plan.name for plan in plans if plan.treatment != "ignore"])
     values = {plan.name: new_values(plan, table[plan.name]) for plan in plans if plan.treatment in SCALED}
-    return gaps.filled(_encoded(plans, table, state, values), state)
+    return _blocks(plans, table, state, values)
 
 
-def _encoded(plans: list[Plan], table: pd.DataFrame, state: State, values: dict[str, np.ndarray]) -> np.ndarray:
-    """Return the features, with NaN for a gap."""
-    blocks, by_name = [], {plan.name: plan for plan in plans}
+def _blocks(
+    plans: list[Plan], table: pd.DataFrame, state: State, values: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    """Return each column's features, with NaN for a gap."""
+    blocks, by_name = {}, {plan.name: plan for plan in plans}
     for place, plan in _used(plans).items():
         if plan.treatment in SCALED:
             block = scales.apply(plan, values[plan.name])[:, None]
@@ -68,8 +85,9 @@ def _encoded(plans: list[Plan], table: pd.DataFrame, state: State, values: dict[
             block = passages.apply(plan, table[plan.name], state, place)
         else:
             block = points.apply(plan, table, by_name)
-        blocks.append(plan.weight * block)
-    return np.hstack(blocks)
+        if block.shape[1]:
+            blocks[plan.name] = plan.weight * block
+    return blocks
 
 
 def _used(plans: list[Plan]) -> dict[int, Plan]:
@@ -90,6 +108,14 @@ def _plan(spec: TableColumns, column: pd.Series, table: pd.DataFrame) -> Plan:
         if found.reason not in OF_NO_USE and not spec.only_text:
             plan.description += f". To use it: --set 'preprocess.0.treat.{name}=number', or category or text"
     return plan
+
+
+def _keep_blank_pixels(plans: list[Plan], table: pd.DataFrame) -> None:
+    """Without its constant border, a flattened image would lose its shape."""
+    constants = [plan for plan in plans if plan.description == "ignored: constant"]
+    if constants and len(plans) >= WIDE and tables.kind_of_table(table) == "images":
+        for plan in constants:
+            plan.treatment = "number"
 
 
 def _treatment(spec: TableColumns, column: pd.Series, table: pd.DataFrame) -> tables.Found:

@@ -55,6 +55,11 @@ def apply(plan: Plan, table: pd.DataFrame, plans: Mapping[str, Plan]) -> np.ndar
     return offsets / excess.clip(1) / plan.learned["deviation"]
 
 
+def reached(plan: Plan, table: pd.DataFrame, plans: Mapping[str, Plan]) -> np.ndarray:
+    """Return each point's distance from the centre. Beyond 1 it is wild."""
+    return np.linalg.norm(_points(plan, table, plans) - plan.learned["centre"], axis=1) / plan.learned["reach"]
+
+
 def _holds_degrees(plan: Plan, table: pd.DataFrame, most: float) -> bool:
     if plan.treatment != "number":
         return False

@@ -17,6 +17,7 @@ from .spread import compressed, knee_of, limits_of
 log = logging.getLogger("deepcluster")
 
 CLIP = 8.0  # standard deviations; a column that is nearly always 0 would reach much further
+SCALED = {"number", "date", "ordered"}
 PEEKED_ROWS = 1_000
 SMALLEST_GROUP, SMALLEST_GROUP_SHARE = 6, 0.004
 LARGE_OFFSET = 1_000  # times the spread, from which float32 loses detail
@@ -114,6 +115,7 @@ class _Column:
             notes.append(f"{gaps:,} missing")
         if wild := self.wild().sum():
             notes.append(f"{wild:,} extreme cell(s) capped")
+        self.plan.usual["wild"] = wild / len(self.values)
         self.plan.learned |= vars(self.scale)
         self.plan.describe(*notes)
 

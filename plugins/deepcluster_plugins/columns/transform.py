@@ -50,6 +50,18 @@ class TableColumns(Transform):
 
         return encoding.apply(x, state) if state else x
 
+    def oddness(self, x: Rows, state: State) -> np.ndarray:
+        """Go by the cells before they are capped or filled in."""
+        from . import novelty
+
+        return novelty.oddness(x, state)
+
+    def drifted(self, x: Rows, state: State) -> list[str]:
+        """Compare each column's mean, and its shares of wild and of empty cells."""
+        from . import encoding
+
+        return encoding.drifted(x, state)
+
     def describe(self, state: State) -> dict[str, str]:
         """Return each column's treatment."""
         from .plan import plans_of

@@ -30,6 +30,11 @@ def new_values(plan: Plan, column: pd.Series) -> np.ndarray:
     return values
 
 
+def values_of(plan: Plan, column: pd.Series) -> np.ndarray:
+    """Return the same, and leave it to `new_values` to speak of cells that have none."""
+    return _values(plan, plan.spelling.for_new_rows(column), column)[0]
+
+
 def declared_levels(plan: Plan) -> list[str]:
     """Return the cells that the user has declared missing, as categories."""
     return tables.levels(pd.Series(plan.missing, dtype=object)).tolist() if plan.missing else []

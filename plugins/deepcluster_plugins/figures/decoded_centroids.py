@@ -32,6 +32,7 @@ class DecodedCentroids(Evaluator):
         from keras import ops
 
         centres = ops.convert_to_numpy(outcome.model.prior.centres())
+        centres = centres[np.unique(outcome.of_component or range(len(centres)), return_index=True)[1]]
         order = cluster_order(outcome) if outcome.split is None else list(range(len(centres)))
         order = order[:MAX_COLUMNS]
         rng = np.random.default_rng(0)

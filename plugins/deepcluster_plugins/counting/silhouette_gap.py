@@ -1,4 +1,4 @@
-"""Choosing the number of clusters."""
+"""A counter for up to a few dozen round clusters."""
 
 import logging
 
@@ -27,7 +27,6 @@ class SilhouetteGap(Counter):
     """Choose the number at which k-means separates the rows best, beyond what it does for rows without clusters."""
 
     name = "silhouette_gap"
-    standard_for = "auto"
 
     most: int = Field(default=20, ge=2, le=200)
     """The largest number to try."""
