@@ -143,8 +143,8 @@ def count_distinct(x: np.ndarray, enough: int) -> int:
     return len(seen)
 
 
-def first_copies(x: np.ndarray) -> np.ndarray:
-    """Return true for one of each set of rows that are the same up to rounding."""
+def count_copies(x: np.ndarray) -> np.ndarray:
+    """For each set of rows that are the same up to rounding, return their number at one of them, and 0 at the rest."""
     flat = x.reshape(len(x), -1)
     direction = np.random.default_rng(0).normal(size=flat.shape[1])
     order = np.argsort(np.concatenate([flat[rows] @ direction for rows in chunks(flat)]), kind="stable")
@@ -153,7 +153,9 @@ def first_copies(x: np.ndarray) -> np.ndarray:
     for rows in chunks(flat):  # along the direction, copies follow each other
         earlier, later = order[:-1][rows], order[1:][rows]
         is_first[later] = np.abs(flat[later] - flat[earlier]).max(axis=1, initial=0) > rounding
-    return is_first
+    starts, counts = np.flatnonzero(is_first[order]), np.zeros(len(flat), int)
+    counts[order[starts]] = np.diff(starts, append=len(flat))
+    return counts
 
 
 def require_unit_range(x: np.ndarray, who: str, alternative: str, transform: str | None = None) -> None:

@@ -66,7 +66,7 @@ class OutlierScale:
         filled = measures[measures[:, 1] < WORST]
         usual, high = np.quantile(filled if len(filled) else measures, [USUAL, HIGH], axis=0)
         spreads = np.maximum(high - usual, [0.05 * usual[0] + 1e-9, LEAST_ODD])
-        strangeness = ((measures - usual) / spreads).max(axis=1)
+        strangeness = _larger((measures - usual) / spreads)
         return cls(
             centres, usual, spreads, np.quantile(strangeness, np.linspace(0, 1, QUANTILES)), np.array(usual_size)
         )
@@ -77,7 +77,7 @@ class OutlierScale:
         def of(rows: slice) -> np.ndarray:
             offsets = x[rows].reshape(len(x[rows]), -1) - self.centres[assigned[rows]]
             measures = np.column_stack([np.linalg.norm(offsets, axis=1), oddness[rows].clip(max=WORST)])
-            return ((measures - self.usual) / self.spreads).max(axis=1)
+            return _larger((measures - self.usual) / self.spreads)
 
         return collected(map(of, chunks(x)), len(x))
 
@@ -85,6 +85,11 @@ class OutlierScale:
         """Return the share of the training rows that are less strange than each of these."""
         ranks = np.searchsorted(self.quantiles, strangeness) / len(self.quantiles)
         return np.where(strangeness > FAR, ranks.clip((1 + STRANGE) / 2), ranks).astype(np.float32)
+
+
+def _larger(measures: np.ndarray) -> np.ndarray:
+    """Oddness counts only where it is rare."""
+    return np.where(measures[:, 1] > 1, measures.max(axis=1), measures[:, 0])
 
 
 def doubted(probabilities: np.ndarray, strangeness: np.ndarray) -> np.ndarray:

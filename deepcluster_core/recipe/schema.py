@@ -73,7 +73,7 @@ class Recipe(Options):
     preprocess: list[Transform] = []
     """Fitted in order on the training rows, and saved with the model."""
     distinct: bool = False
-    """Train a clustering on one copy of each preprocessed row, so that repeats of a row do not take a cluster."""
+    """Train a clustering on one copy of each preprocessed row. The prior gives repeats only a little more weight."""
     model: dict[str, Part] = Field(min_length=1, max_length=32)
     """Parts, under names of your choice. Exactly one is an encoder."""
     assign: str | None = None

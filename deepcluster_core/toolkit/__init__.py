@@ -21,7 +21,7 @@ from deepcluster_core.data.kinds import WIDE
 from deepcluster_core.data.series import regular_series, trained_steps
 from deepcluster_core.toolkit.axes import fitted_rows, principal_axes
 from deepcluster_core.toolkit.cuts import Ties, links_between, normalised_cut
-from deepcluster_core.toolkit.density import DensityGraph
+from deepcluster_core.toolkit.density import DensityGraph, stand_apart
 from deepcluster_core.toolkit.figures import blank_figure, confusion_figure, plain_label, sheet_figure
 from deepcluster_core.toolkit.geometry import centre_and_spread, squared_distances, unit_length
 from deepcluster_core.toolkit.mixtures import Gaussians
@@ -40,6 +40,6 @@ __all__ = [
     "fitted_rows", "has_a_plain_ground", "holds_tables", "holds_texts", "indicator", "is_grey_or_rgb", "is_image",
     "label_scores", "leading_axes", "link_matrix", "links_between", "lowest_cut", "matched_scores", "means_of",
     "nearest", "normalised_cut", "panel_of", "plain_label", "principal_axes", "range_factors", "regular_series",
-    "renumber", "sheet_figure", "squared_distances", "step_blurs", "table_suffix", "trained_steps", "unit_length",
-    "visible_files", "vote_of",
+    "renumber", "sheet_figure", "squared_distances", "stand_apart", "step_blurs", "table_suffix", "trained_steps",
+    "unit_length", "visible_files", "vote_of",
 ]  # fmt: skip

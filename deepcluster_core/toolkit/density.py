@@ -45,7 +45,7 @@ class DensityGraph:
         """
         from scipy.special import entr
 
-        touching = ~_apart(self.codes, groups)
+        touching = ~stand_apart(self.codes, groups)
         if not touching.any():
             return 0.0
         sizes = np.bincount(groups)[touching]
@@ -109,12 +109,12 @@ def _folded(values: np.ndarray, first: np.intp, second: np.intp) -> np.ndarray:
     return folded
 
 
-def _apart(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def stand_apart(codes: np.ndarray, groups: np.ndarray, spreads_apart: float = APART_SPREADS) -> np.ndarray:
     """Tell which groups are far from every other, compared with the two's spreads along the line between them."""
     members = [codes[groups == group] for group in range(groups.max() + 1)]
     means = np.array([rows.mean(axis=0) for rows in members])
     # Neither is divided by the line's length, so both are that much too large.
     gaps = np.array([np.square(means - mean).sum(axis=1) for mean in means])
     spreads = np.array([(rows @ (means - mean).T).std(axis=0) for rows, mean in zip(members, means, strict=True)])
-    is_far = (gaps >= APART_SPREADS * (spreads + spreads.T)).all(axis=1)
+    is_far = (gaps >= spreads_apart * (spreads + spreads.T)).all(axis=1)
     return is_far & (np.bincount(groups) >= APART_ROWS)

@@ -9,7 +9,7 @@ from deepcluster_core.toolkit.partitions import indicator, renumber
 
 FLOOR = 0.05  # of the mean variance within the clusters
 SETTLED = 1e-3  # the share of the rows' weight that may still move in a last step
-KEPT = 0.05  # a cluster that falls below this share of its first size counts as lost
+HANDFUL, HANDFUL_SHARE = 5, 0.005  # of the rows; a cluster that shrinks below this counts as lost
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,11 @@ class Gaussians:
         within = np.mean(np.square(x - (shares.T @ x / first_sizes[:, None])[groups]))
         added = np.eye(x.shape[1]) * (FLOOR * within + 1e-8 * x.var(axis=0).mean() + 1e-30)
         added = added if floor is None else added + floor
+        least = np.minimum(first_sizes / 2, max(HANDFUL, HANDFUL_SHARE * len(x)))
         best = model = cls._fitted(x, shares, sharing, added)
         for _ in range(steps):
             before, shares = shares, model.posteriors(x)
-            if (np.bincount(shares.argmax(axis=1), minlength=len(first_sizes)) < KEPT * first_sizes).any():
+            if (np.bincount(shares.argmax(axis=1), minlength=len(first_sizes)) < least).any():
                 return best
             if np.abs(shares - before).sum() < SETTLED * len(x):
                 break

@@ -20,12 +20,12 @@ MANY_CLUSTERS = 30  # from which each method gets one try
 def panel_of(x: np.ndarray, clusters: int, rng: np.random.Generator) -> dict[tuple[str, str], np.ndarray]:
     """Return a partition for each scaling and method: k-means, Ward's, two spectral ones and two mixtures."""
     tries, panel = 1 if clusters >= MANY_CLUSTERS else 5, {}
-    for name, scaled in scalings_of(x).items():
+    for name, scaled in _scalings(x).items():
         start = panel[name, "k-means"] = by_kmeans(scaled, clusters, tries, rng)
         panel[name, "Ward"] = by_ward(scaled, clusters)
         _, near = nearest(scaled, max(NEIGHBOURS), rng)
         for count in NEIGHBOURS:
-            places = spectral_places(link_matrix(near[:, :count]), clusters, rng)
+            places = _spectral_places(link_matrix(near[:, :count]), clusters, rng)
             panel[name, f"spectral, {count}"] = by_kmeans(places, clusters, tries, rng)
         reduced = scaled @ leading_axes(scaled, max(MIXED_COLUMNS, clusters))
         panel[name, "tied mixture"] = Gaussians.refine(reduced, start, 20).assign(reduced)
@@ -40,7 +40,7 @@ def vote_of(partitions: list[np.ndarray], clusters: int, rng: np.random.Generato
     return by_kmeans(memberships, clusters, 1 if clusters >= MANY_CLUSTERS else 6, rng)
 
 
-def scalings_of(x: np.ndarray) -> dict[str, np.ndarray]:
+def _scalings(x: np.ndarray) -> dict[str, np.ndarray]:
     """Return centred versions of the rows. Each respects the columns' weights, as their deviations show them."""
     x = x - x.mean(axis=0)
     scalings = {"as they are": x}
@@ -87,7 +87,7 @@ def leading_axes(x: np.ndarray, count: int) -> np.ndarray:
     return np.linalg.eigh(x.T @ x)[1][:, : -count - 1 : -1]
 
 
-def spectral_places(links: Links, count: int, rng: np.random.Generator) -> np.ndarray:
+def _spectral_places(links: Links, count: int, rng: np.random.Generator) -> np.ndarray:
     """Return a point of length 1 for each row, from the leading eigenvectors of its regularised graph."""
     from scipy.sparse.linalg import LinearOperator, eigsh
 

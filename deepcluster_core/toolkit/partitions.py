@@ -17,9 +17,9 @@ def by_kmeans(codes: np.ndarray, clusters: int, tries: int, rng: np.random.Gener
 
 def by_ward(codes: np.ndarray, clusters: int) -> np.ndarray:
     """Return the partition of Ward's method. Its memory grows with the square of the rows."""
-    from scipy.cluster.hierarchy import fcluster, linkage
+    from sklearn.cluster import AgglomerativeClustering
 
-    return renumber(fcluster(linkage(codes, "ward"), clusters, "maxclust"))
+    return AgglomerativeClustering(min(clusters, len(codes))).fit_predict(codes)
 
 
 def renumber(groups: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ class Engine:
 
     def fit_part(self, name: str, spec: Part) -> None:
         """Fit a part on the codes of the clean training rows."""
-        rows = self.training.for_work(spec.supervised)
+        rows = self.training.for_fitting(spec.supervised)
         layer, codes = self.network.model[name], self.network.encode(rows.x)
         if spec.side_columns():
             layer.fit(codes, rows.labels, side=rows.side)

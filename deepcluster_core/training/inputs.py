@@ -9,7 +9,7 @@ import numpy as np
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.labels import UNLABELLED, Labels, as_numbers
 from deepcluster_core.data.preprocessing import Preprocessing, Preprocessor
-from deepcluster_core.data.rows import Rows, count_distinct, first_copies
+from deepcluster_core.data.rows import Rows, count_copies, count_distinct
 from deepcluster_core.data.spilling import selected
 from deepcluster_core.data.splits import TRAIN, VALIDATION, keep_labels, split_rows
 from deepcluster_core.errors import InputError, first_few, suggest
@@ -41,13 +41,16 @@ class Prepared:
     """The evidence for the number of clusters, if that was chosen."""
     side: Mapping[str, Rows]
     """The side columns that the recipe's components read, as numbers."""
+    copies: np.ndarray | None = None
+    """If only distinct rows are trained on, how many each stands for."""
     counts_later: bool = False
     """`clusters` is only the least number, until they are counted after pretraining."""
 
     def training_examples(self) -> Examples:
         """Return all the rows, or a classifier's training rows."""
         side = {name: selected(column, self.training) for name, column in self.side.items()}
-        return Examples(selected(self.x, self.training), self.training_labels, side)
+        copies = None if self.copies is None else selected(self.copies, self.training)
+        return Examples(selected(self.x, self.training), self.training_labels, side, copies)
 
     def validation_examples(self) -> Examples | None:
         """Return a classifier's validation rows."""
@@ -82,7 +85,8 @@ class Inputs:
         preprocessing, x = self.preprocessor.fit(recipe.preprocess)
         for name in {name for spec in components for name in spec.side_columns()} - side.keys():
             side[name] = preprocessing.side_column(name, self.dataset.x, self.dataset.side)
-        training = first_copies(x) if recipe.distinct else self.training
+        copies = count_copies(x) if recipe.distinct else None
+        training = self.training if copies is None else copies > 0
         training_rows = selected(x, training)
         clusters = self._fewest_clusters(recipe)
         distinct = count_distinct(training_rows, clusters)
@@ -92,7 +96,7 @@ class Inputs:
             raise InputError(f"{len(x):,} rows cannot make {clusters} clusters of at least {recipe.min_size:,} rows.")
         for _, component in recipe.components():
             component.check_data(x)
-        data = Prepared(x, preprocessing, clusters, self.labels, self.split, training, self.known, [], side)
+        data = Prepared(x, preprocessing, clusters, self.labels, self.split, training, self.known, [], side, copies)
         if recipe.bounds is None:
             return data
         [counter] = recipe.evaluators(Counter)

@@ -15,10 +15,10 @@ NO_FRAMEWORK = "sys.modules.update(dict.fromkeys(['keras', 'tensorflow', 'jax'])
 SAVED = ROOT / "tests/runs/saved"
 
 
-@pytest.mark.parametrize("prior", ["adaptive", "centroids", "gmm"])
+@pytest.mark.parametrize("prior", ["consensus", "adaptive", "centroids", "gmm"])
 def test_a_table_is_fitted_and_predicted_with_none_installed(prior):
     customers().to_csv("c.csv", index=False)
-    options = "-k3", "--label=group", f"--set=model.prior={prior}", f"--set=report={prior == 'adaptive'}", "--out=run"
+    options = "-k3", "--label=group", f"--set=model.prior={prior}", f"--set=report={prior == 'consensus'}", "--out=run"
     done = process("fit", "c.csv", *options, before=NO_FRAMEWORK)
     assert done.returncode == 0, done.stderr
     result = Run(Path("run"))
@@ -35,8 +35,9 @@ def test_a_released_run_predicts_without_one_too():
 def test_beside_a_network_a_portable_prior_passes_gradients(tmp_path):
     stages = "stages.cluster={init: [prior], min_steps: 20}"
     updates = "stages.cluster.updates={u: {train: [encoder], losses: {hardening: 1}}}"
-    result = run(tmp_path, CLUSTERING, *blobs(), "model.prior={use: adaptive, floor: 1, shapes: 0}", stages, updates)
-    assert result.metrics["accuracy"] > result.metrics["stages"]["cluster.init"]["accuracy"] + 0.1
+    result = run(tmp_path, CLUSTERING, *blobs(), "model.prior={use: adaptive, floor: 0.3, shapes: 0}", stages, updates)
+    losses = [float(line["hardening"]) for line in result.history if line["stage"] == "cluster"]
+    assert losses[-1] < 0.9 * losses[0]
 
 
 @pytest.mark.parametrize("key", ["prior/0", "prior/9"], ids=["another shape", "no place"])

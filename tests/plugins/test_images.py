@@ -116,10 +116,10 @@ def test_a_camera_of_ten_bits_keeps_its_greys():
 def test_a_jpeg_past_pillows_limit_and_one_with_a_mistyped_tag_are_read(monkeypatch):
     tags = Image.Exif()
     tags[0x0112], tags[0x0131] = 6, "editor"
-    save("photos/1.jpg", exif=tags)
+    save("photos/1.jpg", np.kron(PIXELS, np.ones((64, 64, 1), np.uint8)), exif=tags)
     content = Path("photos/1.jpg").read_bytes()
     Path("photos/2.jpg").write_bytes(content.replace(b"\x01\x31\x00\x02", b"\x01\x1a\x00\x02"))
-    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10_000)
     plain, mistyped = read().x
     assert Path("photos/2.jpg").read_bytes() != content and (plain == mistyped).all()
 

@@ -19,7 +19,6 @@ log = logging.getLogger("deepcluster")
 
 MANY = 20  # clusters
 WARD_ROWS, LLOYD_STEPS = 8_000, 10
-NEAR = 10  # the floor shrinks where less than one part in this many of the variance lies within the clusters
 
 
 def choose(
@@ -32,6 +31,9 @@ def choose(
             groups, _from_ward(codes, clusters), key=lambda own: np.square(codes - means_of(codes, own)[own]).sum()
         )
     mixture = _gaussians(codes, groups, spec.floor)
+    if len(np.unique(mixture.predict(codes))) <= groups.max():  # beside far clusters, the floor blurs near ones
+        within = np.mean(np.square(codes - means_of(codes, groups)[groups]))
+        mixture = _gaussians(codes, groups, spec.floor * within + 1e-6)
     if shapes := clearer_shapes(codes, lambda rows: [mixture.predict(rows)], clusters, spec.shapes, rng):
         log.info("The clusters follow the neighbour graph, which separates the rows far better than Gaussians do.")
         return traced(*shapes, places, rng)
@@ -52,7 +54,6 @@ def _from_ward(codes: np.ndarray, clusters: int) -> np.ndarray:
 def _gaussians(codes: np.ndarray, groups: np.ndarray, floor: float) -> GaussianMixture:
     means, shares = means_of(codes, groups), np.bincount(groups) / len(groups)
     offsets = codes - means[groups]
-    floor *= min(1, NEAR * np.mean(np.square(offsets)) + 1e-4)  # or it would blur near clusters beside far ones
     precision = np.linalg.inv(offsets.T @ offsets / len(codes) + floor * np.eye(codes.shape[1]))
     start = {"means_init": means, "weights_init": shares, "precisions_init": (precision + precision.T) / 2}
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

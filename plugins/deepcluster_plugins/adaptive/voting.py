@@ -13,6 +13,8 @@ from deepcluster_core.toolkit import (
     leading_axes,
     panel_of,
     range_factors,
+    renumber,
+    stand_apart,
     step_blurs,
     vote_of,
 )
@@ -23,11 +25,12 @@ log = logging.getLogger("deepcluster")
 
 ROWS_PER_CLUSTER, MOST_VOTED_ROWS = 20, 6_000
 GRAPH_ROWS = 8_000
-STEPS = 50
+STEPS = 50, 5, 1  # of EM, to choose among
 SHARING = 2.0
 FLAG = 2.0
 STEP_FLOOR = 0.5  # without it, a cluster in which a flag or a short scale is constant would beat any other
 ALIKE = 0.99  # the share of each of the graph's clusters that Gaussians have to reproduce
+APART = 2.5  # spreads; the halves of one Gaussian have 1.3
 ISLAND = 0.1  # of the rows
 
 
@@ -43,10 +46,7 @@ class Fitted:
 def fit(codes: np.ndarray, clusters: int, width: int, places: int, shapes: float, rng: np.random.Generator) -> Fitted:
     """Fit on centred codes in random order. The model has `width` dimensions, and up to `places` points a cluster."""
     space = _Space(codes, width)
-    voters, groups, sentence = _vote(codes, clusters, rng)
-    mixture = space.gaussians(voters, groups, STEPS)
-    if len(codes) > len(voters):
-        mixture = space.gaussians(codes, mixture.assign(codes @ space.projection), STEPS // 10)
+    mixture, sentence = _vote(codes, clusters, space, rng)
 
     def rivals(rows: np.ndarray) -> list[np.ndarray]:
         return [mixture.assign(rows @ space.projection), by_kmeans(rows, clusters, 3, rng)]
@@ -66,17 +66,30 @@ def fit(codes: np.ndarray, clusters: int, width: int, places: int, shapes: float
     return Fitted(space.projection, mixture.whitenings, list(one_point_each))
 
 
-def _vote(codes: np.ndarray, clusters: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, str]:
-    """Return some of the codes, their groups, and how those came about."""
+def _vote(codes: np.ndarray, clusters: int, space: "_Space", rng: np.random.Generator) -> tuple[Gaussians, str]:
+    """Return the Gaussians, and how they came about."""
+    from sklearn.metrics import adjusted_rand_score
+
     voters = codes[: np.clip(ROWS_PER_CLUSTER * clusters, PANEL_ROWS, MOST_VOTED_ROWS)]
     if count_distinct(voters, clusters + 1) <= clusters:
         voters = np.unique(codes, axis=0)[:MOST_VOTED_ROWS]
     if not 1 < clusters < len(voters):
-        return voters, np.arange(len(voters)) % clusters, "leave no choice"
+        return space.gaussians(voters, np.arange(len(voters)) % clusters, 0), "leave no choice"
     panel = panel_of(voters, clusters, rng)
+    groups = vote_of(list(panel.values()), clusters, rng)
+
+    # EM may wander off after one skewed column. It goes only as far as the mixtures on other scalings agree.
+    mixtures = [own for (_, method), own in panel.items() if method == "full mixture"] or [groups]
+    refined = {steps: space.gaussians(voters, groups, steps) for steps in STEPS}
+    found = {steps: mixture.assign(voters @ space.projection) for steps, mixture in refined.items()}
+    steps = max(STEPS, key=lambda steps: sum(adjusted_rand_score(found[steps], own) for own in mixtures))
+    if stand_apart(voters, renumber(found[STEPS[0]]), APART).all():  # as when it has found a small, far cluster
+        steps = STEPS[0]
+    mixture = refined[steps]
+    if len(codes) > len(voters):
+        mixture = space.gaussians(codes, mixture.assign(codes @ space.projection), min(steps, STEPS[1]))
     scalings = len({scaling for scaling, _ in panel})
-    sentence = f"are the vote of {len(panel)} clusterings on {scalings} scalings, refined to their own sizes and shapes"
-    return voters, vote_of(list(panel.values()), clusters, rng), sentence
+    return mixture, f"are the vote of {len(panel)} clusterings on {scalings} scalings, refined to their own shapes"
 
 
 class _Space:

@@ -21,6 +21,7 @@ GROWTH = 1.15
 HANDFUL = 0.01  # of the rows
 CLEAR_LEAD, CLEAR_CUT = 0.1, 0.6
 CROSSING = 0.3  # the relative cut above which k-means cuts through dense places
+CLEAN_CUT, CLEAN_SILHOUETTE = 0.002, 0.6
 RUNNERS_UP = 3
 EXPLANATION = (
     "Each number was tried by k-means on a sample of the rows. Modularity says how well the clusters keep neighbours "
@@ -70,11 +71,21 @@ def _searched(trials: "Trials", fewest: int, most: int, smallest: float) -> list
     while not tried or (count <= most and count <= _reach(ranked()[0].clusters)):
         tried[count] = trials.of(min(count, trials.rows))
         count = max(count + 1, min(most, math.floor(count * GROWTH)))
-    peak = ranked()[0].clusters
-    for count in np.unique(np.linspace(peak / GROWTH, peak * GROWTH, 9).round().astype(int)).tolist():
-        if fewest <= count <= most and count not in tried:
-            tried[count] = trials.of(count)
-    return ranked()
+    step = round(ranked()[0].clusters * (GROWTH - 1))
+    while step:
+        peak, step = ranked()[0].clusters, math.ceil(step / 2) if step > 1 else 0
+        for count in {peak - max(1, step), peak + max(1, step)} - tried.keys():
+            if fewest <= count <= min(most, trials.rows):
+                tried[count] = trials.of(count)
+    best = ranked()[0]
+    finer = [trial for trial in ranked() if trial.clusters > best.clusters and _is_clean(trial, smallest)]
+    first = max(finer, key=lambda trial: trial.clusters, default=best)
+    return [first, *(trial for trial in ranked() if trial is not first)]
+
+
+def _is_clean(trial: "Trial", smallest: float) -> bool:
+    """Clusters that part no neighbours are real, even if far ones beside them have the better silhouette."""
+    return trial.cut < CLEAN_CUT and trial.silhouette > CLEAN_SILHOUETTE and _is_allowed(trial, smallest)
 
 
 def _reach(peak: int) -> float:

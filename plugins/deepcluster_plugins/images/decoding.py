@@ -1,14 +1,17 @@
 """From an image file to the pixels that a viewer would show."""
 
+import contextlib
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, JpegImagePlugin
+from PIL import ExifTags, Image, ImageOps
 
 # Known by content, whatever the suffix. Left out are formats such as EPS, for which Pillow runs another program.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "PPM")
 DEPTHS = (8, 10, 12, 14, 16)  # in bits, that cameras and scanners put into a file of 16
-LARGEST_JPEG = 2**28  # pixels; it is decoded at an eighth of each side
+MAX_PIXELS = 2**28  # Pillow's own limit is below the 200 million of some phones
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -20,10 +23,21 @@ TURNS = {
 }
 
 
+@contextlib.contextmanager
+def large_images_allowed() -> Iterator[None]:
+    """Raise Pillow's limit to `MAX_PIXELS` for a while. It refuses images of twice its setting."""
+    before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            yield
+    finally:
+        Image.MAX_IMAGE_PIXELS = before
+
+
 def read_image(path: Path, shape: tuple[int, ...], white: int = 2**16 - 1) -> np.ndarray:
     """Return uint8 pixels of this shape. `white` is for deep grey images. Raise if the file is not a whole image."""
     height, width = shape[:2]
-    with _opened(path) as opened:
+    with Image.open(path, formats=FORMATS) as opened:
         opened.draft(None, (8 * max(height, width),) * 2)  # decodes a large JPEG at a fraction of its size
         opened.load()
         # Pillow's exif_transpose writes the tags back, which fails if one has the wrong type.
@@ -35,10 +49,11 @@ def read_image(path: Path, shape: tuple[int, ...], white: int = 2**16 - 1) -> np
     return np.asarray(image).reshape(shape)
 
 
+@large_images_allowed()
 def longest_side(path: Path) -> int | None:
     """Return the larger of an image's width and height, without decoding it, or None if it is unreadable."""
     try:
-        with _opened(path) as opened:
+        with Image.open(path, formats=FORMATS) as opened:
             return max(opened.size)
     except (OSError, ValueError, Image.DecompressionBombError):
         return None
@@ -47,25 +62,11 @@ def longest_side(path: Path) -> int | None:
 def white_of(path: Path) -> int:
     """Return the white of the least depth that holds a deep grey image's values, or 0 for any other file."""
     try:
-        with _opened(path) as opened:
+        with Image.open(path, formats=FORMATS) as opened:
             brightest = np.asarray(opened).max() if opened.mode.startswith("I") else None
     except Exception:  # a damaged file is named when it is read
         return 0
     return 0 if brightest is None else next((2**bits - 1 for bits in DEPTHS if brightest < 2**bits), 0)
-
-
-def _opened(path: Path) -> Image.Image:
-    try:
-        return Image.open(path, formats=FORMATS)
-    except Image.DecompressionBombError as error:
-        try:
-            jpeg = JpegImagePlugin.JpegImageFile(path)
-        except SyntaxError:
-            raise error from None
-        if jpeg.width * jpeg.height > LARGEST_JPEG:
-            jpeg.close()
-            raise
-        return jpeg
 
 
 def _eight_bit(image: Image.Image, white: int) -> Image.Image:

@@ -11,9 +11,10 @@ from PIL import UnidentifiedImageError
 from deepcluster_core import Dataset, InputError, check_size, collected
 from deepcluster_core.toolkit import IMAGE_SUFFIXES, announce_skipped, classes_of_files, files_by_id
 
-from .decoding import FORMATS, read_image, white_of
+from .decoding import FORMATS, large_images_allowed, read_image, white_of
 
 
+@large_images_allowed()
 def read_folder(root: Path, shape: tuple[int, ...], white: int | None = None) -> Dataset:
     """Read every image once, in the order of their paths. Damaged ones are named, and get no row."""
     paths = files_by_id(root)
