@@ -49,8 +49,8 @@ def wide(folder: Path, rows: int) -> str:
 
 def tall(folder: Path, rows: int) -> str:
     """Compare the reader with pandas, and time the whole command."""
-    table(folder, rows)
     path = folder / "rows.csv"
+    table(folder, rows).to_csv(path, index=False)
     ours = seconds(lambda number: Table(path=str(path), sheet=str(number)).load())  # the sheet defeats the cache
     whole, memory = fit(path)
     theirs = seconds(lambda _: pd.read_csv(path))

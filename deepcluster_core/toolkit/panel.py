@@ -5,7 +5,7 @@ import numpy as np
 from deepcluster_core.toolkit.geometry import unit_length
 from deepcluster_core.toolkit.mixtures import Gaussians
 from deepcluster_core.toolkit.neighbours import Links, link_matrix, nearest
-from deepcluster_core.toolkit.partitions import by_kmeans, by_ward, indicator
+from deepcluster_core.toolkit.partitions import by_kmeans, by_ward, indicator, side_by_side
 
 PANEL_ROWS = 2_000
 """The rows that a panel needs, unless the clusters are very many."""
@@ -19,19 +19,25 @@ MANY_CLUSTERS = 30  # from which each method gets one try
 
 def panel_of(x: np.ndarray, clusters: int, rng: np.random.Generator) -> dict[tuple[str, str], np.ndarray]:
     """Return a partition for each scaling and method: k-means, Ward's, two spectral ones and two mixtures."""
-    tries, panel = 1 if clusters >= MANY_CLUSTERS else 5, {}
-    for name, scaled in _scalings(x).items():
-        start = panel[name, "k-means"] = by_kmeans(scaled, clusters, tries, rng)
-        panel[name, "Ward"] = by_ward(scaled, clusters)
-        _, near = nearest(scaled, max(NEIGHBOURS), rng)
-        for count in NEIGHBOURS:
-            places = _spectral_places(link_matrix(near[:, :count]), clusters, rng)
-            panel[name, f"spectral, {count}"] = by_kmeans(places, clusters, tries, rng)
-        reduced = scaled @ leading_axes(scaled, max(MIXED_COLUMNS, clusters))
-        panel[name, "tied mixture"] = Gaussians.refine(reduced, start, 20).assign(reduced)
-        if clusters < MANY_CLUSTERS:
-            panel[name, "full mixture"] = Gaussians.refine(reduced, start, 20, sharing=0.5).assign(reduced)
-    return panel
+    scalings = _scalings(x)
+    tasks = [(scaled, clusters, own) for scaled, own in zip(scalings.values(), rng.spawn(len(scalings)), strict=True)]
+    found = zip(scalings, side_by_side(_by_each_method, tasks), strict=True)
+    return {(scaling, method): groups for scaling, each in found for method, groups in each.items()}
+
+
+def _by_each_method(x: np.ndarray, clusters: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    tries = 1 if clusters >= MANY_CLUSTERS else 4
+    start = by_kmeans(x, clusters, tries, rng)
+    found = {"k-means": start, "Ward": by_ward(x, clusters)}
+    _, near = nearest(x, max(NEIGHBOURS), rng)
+    for count in NEIGHBOURS:
+        places = _spectral_places(link_matrix(near[:, :count]), clusters, rng)
+        found[f"spectral, {count}"] = by_kmeans(places, clusters, tries, rng)
+    reduced = x @ leading_axes(x, max(MIXED_COLUMNS, clusters))
+    found["tied mixture"] = Gaussians.refine(reduced, start, 20).assign(reduced)
+    if clusters < MANY_CLUSTERS:
+        found["full mixture"] = Gaussians.refine(reduced, start, 20, sharing=0.5).assign(reduced)
+    return found
 
 
 def vote_of(partitions: list[np.ndarray], clusters: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,9 +1,14 @@
 """Partitions: arrays with each row's group. Groups are numbered from 0 without gaps."""
 
 import functools
-from typing import Any
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
 
 
 def by_kmeans(codes: np.ndarray, clusters: int, tries: int, rng: np.random.Generator, steps: int = 300) -> np.ndarray:
@@ -39,6 +44,16 @@ def indicator(groups: np.ndarray, count: int | None = None) -> Any:
 def means_of(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Return each group's mean."""
     return indicator(groups).T @ codes / np.bincount(groups)[:, None]
+
+
+def side_by_side(function: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
+    """Call a function with each tuple, a thread to a core. On small data that beats the libraries' threads."""
+    import sklearn.cluster  # noqa: F401  (its thread pool has to be loaded to be limited)
+    from joblib import cpu_count
+
+    threads = min(cpu_count(), int(os.environ.get("OMP_NUM_THREADS", "4").partition(",")[0]))
+    with _thread_pools().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(lambda task: function(*task), tasks))
 
 
 @functools.cache

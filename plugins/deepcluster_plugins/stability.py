@@ -6,7 +6,6 @@ import numpy as np
 
 from deepcluster_core import Calibrator, Outcome, Section, State, count_distinct, sample
 from deepcluster_core.toolkit import (
-    PANEL_ROWS,
     best_match,
     by_kmeans,
     indicator,
@@ -19,7 +18,7 @@ from deepcluster_core.toolkit import (
 
 log = logging.getLogger("deepcluster")
 
-ROWS_PER_CLUSTER, MOST_ROWS = 10, 4_000
+ROWS_PER_CLUSTER, FEWEST_ROWS, MOST_ROWS = 20, 800, 2_500
 NEIGHBOURS = 10
 WORSE, SLACK = 3, 0.01  # a clustering that parts more neighbours than this, beside the result, has plainly failed
 ROUND = 0.85  # the share of the rows that have to lie nearest to their own cluster's mean
@@ -66,7 +65,7 @@ class Stability(Calibrator):
 
 def _sample(assigned: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     present, firsts = np.unique(assigned, return_index=True)
-    count = np.clip(ROWS_PER_CLUSTER * len(present), PANEL_ROWS, MOST_ROWS)
+    count = np.clip(ROWS_PER_CLUSTER * len(present), FEWEST_ROWS, MOST_ROWS)
     return np.union1d(sample(np.arange(len(assigned)), int(count), rng), firsts)
 
 

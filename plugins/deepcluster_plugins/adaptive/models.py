@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("deepcluster")
 
+GRAPH_TRIES = 12
 MANY = 20  # clusters
 WARD_ROWS, LLOYD_STEPS = 8_000, 10
 
@@ -34,7 +35,7 @@ def choose(
     if len(np.unique(mixture.predict(codes))) <= groups.max():  # beside far clusters, the floor blurs near ones
         within = np.mean(np.square(codes - means_of(codes, groups)[groups]))
         mixture = _gaussians(codes, groups, spec.floor * within + 1e-6)
-    if shapes := clearer_shapes(codes, lambda rows: [mixture.predict(rows)], clusters, spec.shapes, rng):
+    if shapes := clearer_shapes(codes, lambda rows: [mixture.predict(rows)], clusters, spec.shapes, GRAPH_TRIES, rng):
         log.info("The clusters follow the neighbour graph, which separates the rows far better than Gaussians do.")
         return traced(*shapes, places, rng)
     log.info("The clusters are those of k-means, refined as Gaussians of one shape.")

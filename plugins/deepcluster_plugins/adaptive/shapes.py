@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from deepcluster_core.toolkit import DensityGraph, by_kmeans, lowest_cut, means_of, renumber
+from deepcluster_core.toolkit import DensityGraph, by_kmeans, lowest_cut, means_of, renumber, stand_apart
 
 Cluster = tuple[np.ndarray, np.ndarray]
 """The means of its Gaussians, and their weights."""
 
 ROWS_PER_POINT = 12
-GRAPH_TRIES = 12
+APART = 2.5  # spreads between clusters that need no second opinion; the halves of one Gaussian have 1.3
 FEW_VALUES = 12
 MOST_IN_STEPS = 0.05  # the share of the variance that may lie in columns with few values
 
@@ -20,6 +20,7 @@ def clearer_shapes(
     rivals: Callable[[np.ndarray], list[np.ndarray]],
     clusters: int,
     share: float,
+    tries: int,
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Return the distinct codes and their graph's partition, if that cuts less than this share of any rival's cut."""
@@ -28,11 +29,12 @@ def clearer_shapes(
     distinct = np.unique(codes, axis=0)  # copies would be each other's only neighbours
     if len(distinct) <= clusters:
         return None
-    graph = DensityGraph(distinct, clusters)
-    to_beat = share * min(graph.cuts(renumber(groups)).sum() for groups in rivals(distinct))
-    if not to_beat:
+    partitions = [renumber(groups) for groups in rivals(distinct)]
+    if partitions[0].max() + 1 == clusters and stand_apart(distinct, partitions[0], APART).all():
         return None
-    groups = lowest_cut(graph, clusters, GRAPH_TRIES, rng)
+    graph = DensityGraph(distinct, clusters)
+    to_beat = share * min(graph.cuts(groups).sum() for groups in partitions)
+    groups = lowest_cut(graph, clusters, tries, rng)
     return (distinct, groups) if graph.cuts(groups).sum() < to_beat else None
 
 

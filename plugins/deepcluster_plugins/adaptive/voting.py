@@ -19,18 +19,17 @@ from deepcluster_core.toolkit import (
     vote_of,
 )
 
-from .shapes import Cluster, clearer_shapes, traced
+from .shapes import APART, Cluster, clearer_shapes, traced
 
 log = logging.getLogger("deepcluster")
 
 ROWS_PER_CLUSTER, MOST_VOTED_ROWS = 20, 6_000
-GRAPH_ROWS = 8_000
+GRAPH_ROWS, GRAPH_TRIES = 8_000, 4
 STEPS = 50, 5, 1  # of EM, to choose among
 SHARING = 2.0
 FLAG = 2.0
 STEP_FLOOR = 0.5  # without it, a cluster in which a flag or a short scale is constant would beat any other
 ALIKE = 0.99  # the share of each of the graph's clusters that Gaussians have to reproduce
-APART = 2.5  # spreads; the halves of one Gaussian have 1.3
 ISLAND = 0.1  # of the rows
 
 
@@ -51,7 +50,7 @@ def fit(codes: np.ndarray, clusters: int, width: int, places: int, shapes: float
     def rivals(rows: np.ndarray) -> list[np.ndarray]:
         return [mixture.assign(rows @ space.projection), by_kmeans(rows, clusters, 3, rng)]
 
-    if found := clearer_shapes(codes[:GRAPH_ROWS], rivals, clusters, shapes, rng):
+    if found := clearer_shapes(codes[:GRAPH_ROWS], rivals, clusters, shapes, GRAPH_TRIES, rng):
         rows, groups = found[0] @ space.projection, found[1]
         by_graph = space.gaussians(*found, steps=0)
         # Nearly any table has some small island. It counts only if it also explains the rows better.

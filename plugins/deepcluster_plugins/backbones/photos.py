@@ -14,7 +14,7 @@ from .hub import read_model
 
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
-IMAGES_PER_CALL = 3
+IMAGES_PER_CALL = 4
 
 
 def embed_images(images: np.ndarray, folder: Path, size: int, crop: float) -> np.ndarray:
@@ -55,7 +55,9 @@ def _network(folder: Path, size: int) -> tuple[Any, int]:
     used["patch.weight"] = arrays[f"{projection}.weight"].reshape(config["hidden_size"], -1)
     used["patch.bias"] = arrays[f"{projection}.bias"]
     used["places"] = _places(arrays["embeddings.position_embeddings"], arrays["embeddings.cls_token"], size // patch)
-    return Dino(config, used), patch
+    network = Dino(config, used)
+    network.jit_compile = True  # every call has one shape, so XLA compiles once
+    return network, patch
 
 
 def _places(learned: np.ndarray, class_token: np.ndarray, across: int) -> np.ndarray:

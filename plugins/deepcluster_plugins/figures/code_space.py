@@ -20,7 +20,7 @@ class CodeSpace(Evaluator):
     standard_for = "report"
     leading_figure = name
 
-    rows: int = Field(default=1_000, ge=10, le=20_000)
+    rows: int = Field(default=700, ge=10, le=20_000)
     """The size of the sample."""
 
     def figures(self, outcome: Outcome) -> Iterator[tuple[str, Any]]:
@@ -32,7 +32,8 @@ class CodeSpace(Evaluator):
         figure, axes = blank_figure(7, 5)
         axes.set(title="The embeddings", xticks=[], yticks=[], frame_on=False)
         if points.shape[1] > 2:
-            points = TSNE(perplexity=min(20, (len(points) - 1) / 3), max_iter=400, random_state=0).fit_transform(points)
+            perplexity = min(20, (len(points) - 1) / 3)
+            points = TSNE(perplexity=perplexity, max_iter=350, angle=0.8, random_state=0).fit_transform(points)
             axes.set_title("A map of the embeddings (t-SNE): near points are alike")
         size, colours = np.clip(12_000 / len(points), 6, 36), [colour(group) for group in assigned]
         axes.scatter(points[:, 0], points[:, -1], s=size, c=colours, alpha=0.8, linewidths=0)
