@@ -104,3 +104,17 @@ def test_the_default_classifier_returns_the_callers_own_classes_also_after_loadi
     y = np.array([-1, 0, 1])[Y]
     DeepClassifier(random_state=1).fit(X, y).save("saved")
     assert load_run("saved").predict(X).tolist() == y.tolist()
+
+
+def test_a_global_policy_of_mixed_precision_changes_nothing():
+    import keras
+
+    settings = {"stages.pretrain.min_steps": 20, "stages.cluster.min_steps": 10}
+    model, x = DeepClusterer(3, recipe="dac_digits", settings=settings), blobs()[0]
+    plain = model.fit(x).transform(x)
+    keras.config.set_dtype_policy("mixed_float16")
+    try:
+        np.testing.assert_array_equal(model.fit(x).transform(x), plain)
+        assert keras.config.dtype_policy().name == "mixed_float16"
+    finally:
+        keras.config.set_dtype_policy("float32")

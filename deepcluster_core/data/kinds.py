@@ -13,6 +13,7 @@ WIDE = 32
 """From this many values on, a row counts as wide."""
 ALIKE = 3  # the most that the middle half of the columns' ranges may differ, as a factor
 WIDEST_TABLE = 2_000
+NARROW = 24  # pixels
 SAMPLED_ROWS = 1_000
 SAMPLED_IMAGES = 200
 SMALLEST_PHOTOGRAPH = 24  # pixels a side
@@ -48,7 +49,8 @@ def _kind_of_shape(shape: tuple[int, ...]) -> str:
     if is_flat or not is_image(shape):
         return "embeddings"
     height, width, _ = as_image(shape)
-    if min(height, width) < SMALLEST_SIDE:
+    is_a_strip = min(height, width) < NARROW and max(height, width) > 4 * min(height, width)  # such as steps x channels
+    if min(height, width) < SMALLEST_SIDE or is_a_strip:
         return "embeddings"
     return "images" if max(height, width) <= LARGEST_SMALL_IMAGE else "photos"
 
@@ -70,4 +72,6 @@ def _flattened_images(rows: np.ndarray) -> bool:
         return False
     centred = rows - rows.mean(axis=0)
     beside, below, apart = (np.sum(centred[:, step:] * centred[:, :-step]) for step in (1, side, side // 2))
-    return bool(min(beside, below) > max(apart, 0) + 0.1 * np.sum(centred**2))
+    # A series with a period of one line passes that too, but runs on smoothly from each line's end to the next.
+    across_ends = (side + 1) * np.sum(centred[:, side::side] * centred[:, side - 1 : -1 : side])
+    return bool(across_ends < 0.7 * beside and min(beside, below) > max(apart, 0) + 0.1 * np.sum(centred**2))

@@ -38,5 +38,9 @@ def finish(
     warn_of_empty_rows(odd)
     predictor.outliers = OutlierScale.fit(data.x, odd, outcome.assigned, components.shape[1], data.training, size)
     result = predictor.result_of(data.x, odd, outcome.codes, components)
+    if recipe.min_size > max(1, result.sizes.min()):
+        log.warning(
+            f"Even with two clusters, one has only {result.sizes.min():,} of the {recipe.min_size:,} rows wanted."
+        )
     of_component = predictor.cluster_map.of_component
     return replace(outcome, probabilities=result.probabilities, finished=result, of_component=of_component), sections

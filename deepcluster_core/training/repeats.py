@@ -92,6 +92,7 @@ class Repeats:
         """Pretrain the first repeat, count among its codes, and build the model again for that many clusters."""
         early = self.recipe.model_copy(update={"stages": pretraining_of(self.recipe)})
         record = self.records[0]
+        # Its checkpoints are kept apart, as repeat 0: they hold a prior of the wrong size.
         with checkpoints_of(checkpoint, 0) as checkpoints, in_float32(self.recipe.needs_keras):
             StageLoop(early, self.data, self.network, record, watch, checkpoints).run_stages(self.borrowed[0])
         self.data = counted(self.recipe, self.data, self.network.encode(self.data.training_examples().x))
@@ -101,8 +102,9 @@ class Repeats:
         pretrained = [key for key in own if self.recipe.kinds[key.rpartition("/")[0]] in PRETRAINED]
         if any(np.shape(record.final.get(key, ())) != own[key].shape for key in pretrained):
             self.records[0] = Record(record.seed)  # the encoder depends on the number, so it starts again
-        for entry, weights in self.records[0].weights.items():
-            self.records[0].weights[entry] = own | {key: weights[key] for key in pretrained}
+            return
+        for entry, weights in record.weights.items():
+            record.weights[entry] = own | {key: weights[key] for key in pretrained}
 
     def _train_in_workers(self, watch: Watch, workers: Workers, checkpoint: Path | None) -> None:
         data = self.data

@@ -60,6 +60,8 @@ SENTENCES = [" ".join(RNG.choice(["rain", "wind", "goal", "match", "vote", "part
         ("duration", [f"{value % 24}:{value:02}" for value in range(60)], "number"),
         ("agrees", ["Agree", "Disagree", "Neutral", "Strongly agree", "Don't know"] * 12, "ordered"),
         ("age", ["<18", "18-24", "25-64", "65+"] * 15, "ordered"),
+        ("tenure", ["<6 months", "6-12 months", "1-2 years", "5+ years"] * 15, "category"),
+        ("rating", ["1 - poor", "2", "3", "4", "5 - superb"] * 12, "ordered"),
         ("embedding", list(RNG.normal(size=(60, 5))), "vector"),
         ("same", ["a"] * 60, "ignore"),
         ("blank", [None] * 60, "ignore"),
@@ -155,6 +157,8 @@ def test_the_kind_of_data():
     digits, wide = load_digits(), RNG.normal(size=(200, 64))
     arrays = digits.images, digits.data, np.zeros((3, 100, 80, 3)), wide, wide[:, :9], wide * 1.3 ** np.arange(64)
     assert list(map(kind_of_rows, arrays)) == ["images", "images", "photos", "embeddings", "table", "table"]
+    months = np.sin(np.arange(144) * np.pi / 6 + RNG.uniform(0, 7, (200, 1)))
+    assert kind_of_rows(months) == kind_of_rows(np.zeros((3, 128, 9))) == "embeddings"
     tables = customers(), pd.DataFrame({"t": SENTENCES, "k": ["a", "b"] * 30}), customers(60).assign(t=SENTENCES)
     assert list(map(kind_of_table, tables)) == ["table", "text", "table"]
     assert kind_of_table(pd.DataFrame(digits.data).rename(columns=str).astype(str)) == "images"

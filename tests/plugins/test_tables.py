@@ -63,6 +63,7 @@ FORMS = {
     "units": HEADER + ",EUR,per year,,,,\n" + "".join(BODY),
     "totals": CLEAN + TOTALS,
     "totals and a source": CLEAN + TOTALS + "Source: our shops\n",
+    "totals and means": CLEAN + TOTALS + f"Average,{TABLE.spend.mean():.2f},{TABLE.visits.mean():.2f},,,,\n",
     "totals first": HEADER + TOTALS + "".join(BODY),
     "unnamed totals": CLEAN + TOTALS.removeprefix("Total"),
     "a code fence": f"```csv\n{CLEAN}```\n",
@@ -137,10 +138,10 @@ def test_a_first_row_that_could_be_either_is_asked_about_and_no_row_like_it_is_l
     assert (len(read(content, header=True).x), len(read(content, header=False).x)) == (3, 4)
 
 
-def new_features(training, content, **options):
-    Path("new.csv").write_text(content)
+def new_features(training, content, name="new.csv", **options):
+    Path(name).write_text(content)
     return TableColumns().apply(
-        Table(path="new.csv", **options).load(training.layout).x, TableColumns().fit(training.x, None)
+        Table(path=name, **options).load(training.layout).x, TableColumns().fit(training.x, None)
     )
 
 
@@ -149,7 +150,7 @@ def test_new_rows_are_read_as_the_training_file_was_or_refused():
     wanted = new_features(training, "a;b\n1,2340;x\n")
     np.testing.assert_array_equal(new_features(training, "a;b\n1,234;x\n"), wanted)
     np.testing.assert_array_equal(new_features(training, "a,b\n1.234,x\n", decimal="point"), wanted)
-    for content in "a,b\n1.234,x\n", "a;b\n1.234;x\n1.5;y\n":
+    for content in "a,b\n1.234,x\n", "a;b\n1.234;x\n1.5;y\n0.5;y\n":
         with pytest.raises(InputError, match=r"not written as the run's own.*data\.decimal"):
             new_features(training, content)
 
@@ -247,6 +248,7 @@ def test_a_folder_of_parts_is_one_table(suffix):
 def test_json_lines_may_be_nested_and_a_broken_one_is_named():
     dataset = read('{"a": {"b": 1}, "v": [1, 2]}\n\n{"a": {"b": 2}, "v": [3, 4], "c": "x"}\n', "rows.jsonl")
     assert list(dataset.x) == ["a.b", "v", "c"] and dataset.ids == ["0", "2"]
+    assert new_features(dataset, '{"a": null, "v": [1, 2]}', "new.jsonl").shape == (1, features(dataset).shape[1])
     with pytest.raises(InputError, match="line 2 is not JSON"):
         read('{"a": 1}\n{"a": \n', "broken.jsonl")
 

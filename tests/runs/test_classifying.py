@@ -24,7 +24,7 @@ def column(result, name):
 def test_scores_are_those_of_the_assignments_on_the_test_rows(classifier):
     result, x = classifier
     split, predicted, metrics = column(result, "split"), load_run(result.folder).predict(x), result.metrics
-    assert list(result.assignments[0]) == ["id", "label", "confidence", "split"]
+    assert list(result.assignments[0]) == ["id", "label", "confidence", "split", "outlier"]
     assert [np.sum(split == name) for name in ("train", "validation", "test")] == [168, 24, 48]
     for name in "validation", "test":
         assert metrics[f"{name}_error"] == pytest.approx(np.mean((predicted != NAMES[Y])[split == name]))

@@ -68,7 +68,9 @@ def test_a_released_checkpoint_resumes():
     done = cli("run", SAVED / "unfinished/recipe.yaml", "--out=run", "--resume")
     assert done.exit_code == 0, done.output
     assert "cluster.init: finished earlier" in done.stderr and "cluster: going on after step" in done.stderr
-    assert answers(table("run/assignments.csv")) == answers(table(SAVED / "unbroken.csv"))
+    now, then = (answers(table(path)) for path in ("run/assignments.csv", SAVED / "unbroken.csv"))
+    renumbered = {(new, old) for (_, new), (_, old) in zip(now, then, strict=True)}  # by falling size
+    assert len(renumbered) == len(dict(renumbered)) == len({old for _, old in then}) > 1
 
 
 @pytest.mark.skipif(not RELEASED.exists(), reason="needs $DCLUSTER_RELEASED")

@@ -12,7 +12,7 @@ X, Y = blobs()
 
 def test_the_folder_holds_the_contract(finished):
     lines, metrics = finished.assignments, finished.metrics
-    assert list(lines[0]) == ["id", "cluster", "confidence"]
+    assert list(lines[0]) == ["id", "cluster", "confidence", "outlier", "name"]
     assert [line["id"] for line in lines] == [str(row) for row in range(len(X))]
     assert len({(line["cluster"], label) for line, label in zip(lines, Y, strict=True)}) == 3
     assert (metrics["accuracy"], metrics["clusters_asked"], metrics["clusters_used"]) == (1, 3, 3)

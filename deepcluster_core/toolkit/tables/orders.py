@@ -26,7 +26,8 @@ SCALES = [
 ]
 FEWEST, MOST = 3, 20
 NUMBERED = re.compile(r"(?P<bound>[<>]|under |over |less than |more than )?\W?(?P<number>\d[\d,]*)(?P<rest>.*)")
-AFTER_THE_NUMBER = re.compile(r"k? ?(\+|[-\u2013=:.)(] ?\D|([-\u2013]|to) ?\W?\d[\d,]*\D*$|or |and )")
+BAND = re.compile(r"[km]? ?(\+|([-\u2013]|to) ?\W?\d[\d,]*\D*$|or |and )")
+LABEL = re.compile(r"$| ?[-\u2013=:.)(] ?\D")
 
 
 def order_of(column: pd.Series, found: Sequence[str]) -> list[str]:
@@ -39,7 +40,8 @@ def order_of(column: pd.Series, found: Sequence[str]) -> list[str]:
     if not FEWEST <= len(found) <= MOST:
         return []
     ranks = [{word: rank for rank, step in enumerate(scale) for word in step} for scale in SCALES]
-    for rank_of in *ranks, _numbered(found):
+    has_words = any(re.search(r"[^\d,]", level) for level in found)
+    for rank_of in *ranks, _numbered(found) if has_words else {}:
         ranked = [level for level in found if level in rank_of]
         if len(ranked) >= max(FEWEST, 0.7 * len(found)):
             return sorted(ranked, key=lambda level: rank_of[level])
@@ -48,10 +50,16 @@ def order_of(column: pd.Series, found: Sequence[str]) -> list[str]:
 
 def _numbered(found: Sequence[str]) -> dict[str, int]:
     """Rank answers such as "1 - poor", and bands such as "<18", "18-24" and "65+"."""
-    ranks = {}
+    ranks, units = {}, set()
     for level in found:
         parts = NUMBERED.fullmatch(level)
-        if parts and (parts["bound"] or AFTER_THE_NUMBER.match(parts["rest"])):
+        is_a_band = bool(parts and (parts["bound"] or BAND.match(parts["rest"])))
+        if parts and is_a_band:
+            units.add(
+                re.sub(r"\b(to|or|and|more|less|over|up)\b|s\b|[\W\d]", "", re.sub(r"^k(?=.*k)", "", parts["rest"]))
+            )
+        if parts and (is_a_band or LABEL.match(parts["rest"])):
             is_below = parts["bound"] in {"<", "under ", "less than "}
             ranks[level] = 2 * int(parts["number"].replace(",", "")) - is_below
-    return ranks if len(set(ranks.values())) == len(ranks) else {}
+    are_comparable = len(units) < 2 and len(set(ranks.values())) == len(ranks)  # months are not years
+    return ranks if are_comparable else {}

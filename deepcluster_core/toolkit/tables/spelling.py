@@ -21,9 +21,12 @@ from deepcluster_core.toolkit.tables.cells import MISSING, by_cell, distinct_cel
 PEEKED_ROWS, PEEKED_FORMS = 5_000, 100
 ASKED_COLUMNS, ASKED_ROWS = 20, 50
 MIXED = 0.2  # the share of the proofs from which a second convention is no typo
+TYPOS = 1  # cells of new rows that may contradict a run's spelling
 YEARS_AHEAD = 15
 TRUTH = {"true": 1.0, "false": 0.0}
-DURATION_NAME = re.compile(r"durat|elapsed|length|lap\b|pace|spent|wait|runtime|delay", re.IGNORECASE)
+DURATION_NAME = re.compile(
+    r"durat|elapsed|length|lap(?![a-z])|finish_?time|pace|spent|wait|runtime|delay", re.IGNORECASE
+)
 ADVICE = {
     "decimal": "Say what separates fractions: --set data.decimal=point or --set data.decimal=comma.",
     "day_first": "Say whether days come first: --set data.day_first=true or --set data.day_first=false. "
@@ -85,7 +88,7 @@ class Spelling:
         proofs = PROVERS[key](cells)
         unsure = proofs.pop(None, [])
         found = max(proofs, key=lambda choice: len(proofs[choice]), default=None)
-        is_contradicted = found not in {None, getattr(self, key)} and len(proofs[found]) > MIXED * len(unsure) / 10
+        is_contradicted = found not in {None, getattr(self, key)} and len(proofs[found]) > TYPOS
         is_another_program = key == "decimal" and found is None and separator != self.separator
         if unsure and (is_contradicted or is_another_program):
             raise InputError(

@@ -27,7 +27,7 @@ ROWS_PER_CLUSTER, MOST_VOTED_ROWS = 20, 6_000
 GRAPH_ROWS, GRAPH_TRIES = 8_000, 4
 STEPS = 50, 5, 1  # of EM, to choose among
 SHARING = 2.0
-FLAG = 2.0
+FLAG_FACTOR = 2.0
 STEP_FLOOR = 0.5  # without it, a cluster in which a flag or a short scale is constant would beat any other
 ALIKE = 0.99  # the share of each of the graph's clusters that Gaussians have to reproduce
 ISLAND = 0.1  # of the rows
@@ -95,7 +95,7 @@ class _Space:
     """Where the Gaussians lie: the leading principal components of the codes, once those are scaled by range."""
 
     def __init__(self, codes: np.ndarray, width: int) -> None:
-        factors = range_factors(codes, FLAG)
+        factors = range_factors(codes, FLAG_FACTOR)
         axes = leading_axes(codes * factors, width)
         self.projection = factors[:, None] * axes
         self.floor = (axes.T * (STEP_FLOOR * np.square(step_blurs(codes) * factors))) @ axes

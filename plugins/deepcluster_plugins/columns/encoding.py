@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from deepcluster_core import InputError, Rows, State, sample, suggest
-from deepcluster_core.toolkit import WIDE, tables
+from deepcluster_core.toolkit import WIDE, fitted_rows, tables
 
 from . import categories, gaps, novelty, passages, points, scales
 from .plan import Plan, plans_of, saved_plans
@@ -12,15 +12,14 @@ from .scales import SCALED
 from .transform import TableColumns
 from .values import new_values, training_values
 
-FITTED_ROWS, FEWEST_FITTED_ROWS, FITTED_VALUES = 100_000, 5_000, 20_000_000
+FITTED_ROWS = 100_000
 FORMS = {"number": ["number", "duration"], "date": ["date"], "time": ["time", "number"]}
 OF_NO_USE = {"empty", "constant", "the recipe says so"}
 
 
 def fit(spec: TableColumns, x: Rows) -> State:
     """Plan every column."""
-    count = min(FITTED_ROWS, max(FEWEST_FITTED_ROWS, FITTED_VALUES // x.shape[1]))
-    table = tables.as_table(sample(x, count, np.random.default_rng(0)))
+    table = tables.as_table(sample(fitted_rows(x), FITTED_ROWS, np.random.default_rng(0)))
     tables.check_width(table.shape[1])
     _check_names(spec, table)
     whole = x if isinstance(x, pd.DataFrame) else table  # a sample would hide that a column counts the rows

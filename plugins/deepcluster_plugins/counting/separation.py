@@ -18,7 +18,7 @@ MANY = 30
 MOST = 400
 ROWS_PER_CLUSTER = 6
 GROWTH = 1.15
-HANDFUL = 0.01  # of the rows
+HANDFUL_SHARE = 0.005  # of the rows
 CLEAR_LEAD, CLEAR_CUT = 0.1, 0.6
 CROSSING = 0.3  # the relative cut above which k-means cuts through dense places
 CLEAN_CUT, CLEAN_SILHOUETTE = 0.002, 0.6
@@ -48,7 +48,7 @@ class Separation(Counter):
         for rows in SAMPLES:
             trials = Trials(x, rows)
             most = min(bounds.most or min(MOST, trials.rows // ROWS_PER_CLUSTER), len(x) // bounds.smallest)
-            most = max(bounds.fewest, count_distinct(x, min(most, trials.rows - 1)))
+            most = max(bounds.fewest, count_distinct(trials.real.x, min(most, trials.rows - 1)))
             tried = _searched(trials, fewest, most, bounds.smallest / len(x))
             if tried[0].clusters < MANY or len(x) <= rows:
                 break
@@ -95,7 +95,7 @@ def _reach(peak: int) -> float:
 
 def _is_allowed(trial: "Trial", smallest: float) -> bool:
     """To split off a handful of rows is no clustering."""
-    return trial.sizes.min() >= smallest - 1e-9 and 1 - trial.sizes.max() > HANDFUL / 2
+    return trial.sizes.min() >= smallest - 1e-9 and 1 - trial.sizes.max() > HANDFUL_SHARE
 
 
 def _are_shapes(islands: "Trial", trials: "Trials", best: "Trial") -> bool:

@@ -34,7 +34,10 @@ def without_notes(table: pd.DataFrame, known_units: list[str] | None) -> tuple[p
     while len(last_rows) > 1 and _is_a_footnote(last_rows[-1]):
         table = _without(table, -1, "is a footnote")
         last_rows.pop()
-    for place in -1, -1, 0:
+    is_one_of_two = len(table) > 2 and _summary_in(table[:-1], -1) and _summary_in(table.drop(table.index[-2]), -1)
+    if is_one_of_two:
+        table = _without(table, -1, "sums up the others")
+    for place in -1, 0:
         if summary := _summary_in(table, place):
             table = _without(table, place, f"is the {summary} of the others")
     return table, _words(first) if has_units else []

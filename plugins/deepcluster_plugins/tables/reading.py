@@ -51,7 +51,9 @@ def read(source: Table, expected: Layout | None) -> Dataset:
     told = {"decimal": source.decimal, "day_first": source.day_first, "separator": facts.get("separator", ",")}
     side = side_columns(table[ignored], told)
     table = table.drop(columns=ignored)
-    if expected and expected.columns:
+    if expected and expected.columns and table_suffix(path) in JSON_LINES and set(table) & set(expected.columns):
+        table = table.reindex(columns=expected.columns)  # a record leaves out what it does not have
+    elif expected and expected.columns:
         table = _as_in_training(table, expected.columns, known)
 
     if is_of_first_release:
@@ -93,7 +95,7 @@ def _joined(parts: Mapping[Path, pd.DataFrame], root: Path) -> pd.DataFrame:
     """Put the parts below each other. A subfolder such as year=2024 gives a column."""
     if not root.is_dir():
         return parts[root]
-    (first_path, first), start, tables = next(iter(parts.items())), 0, []
+    (first_path, first), start, placed_parts = next(iter(parts.items())), 0, []
     for path, part in parts.items():
         if table_suffix(path) not in JSON_LINES and (odd := set(part) ^ set(first)):
             raise InputError(
@@ -102,10 +104,10 @@ def _joined(parts: Mapping[Path, pd.DataFrame], root: Path) -> pd.DataFrame:
             )
         keys = (folder.partition("=") for folder in path.relative_to(root).parts[:-1] if "=" in folder)
         placed = part.assign(**{key: unquote(value) for key, _, value in keys})
-        tables.append(placed.set_axis(part.index + start))
+        placed_parts.append(placed.set_axis(part.index + start))
         start += part.attrs.get("rows", part.index[-1] + 1 if len(part) else 0)
     log.info(f"Reading {len(parts):,} file(s) as one table, in the order of their names.")
-    table = pd.concat(tables)
+    table = pd.concat(placed_parts)
     index = first.attrs.get("index")
     table.attrs = first.attrs | {"index": index if index and table[index].is_unique else None}
     return table
