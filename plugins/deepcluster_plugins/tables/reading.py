@@ -58,6 +58,8 @@ def read(source: Table, expected: Layout | None) -> Dataset:
 
     if is_of_first_release:
         table = _respelt(table, known, told)
+        if told["separator"] == known["separator"]:  # which that run's `columns` does not know
+            told["separator"] = None
     else:
         points_are_sure = told["separator"] != ";" and source.decimal != "comma"
         table = with_plain_numbers(table, set(table) - set(known.get("written", ())), points_are_sure)
@@ -153,6 +155,4 @@ def _respelt(table: pd.DataFrame, known: Mapping[str, Any], told: dict[str, Any]
     for name in spellings.keys() & set(table):
         values = spellings[name].for_new_rows(table[name]).values(table[name])
         table[name] = pd.to_datetime(values, unit="D") if spellings[name].form == "date" else values
-    if told["separator"] == separator:
-        del told["separator"]
     return table
