@@ -27,7 +27,17 @@ BUILT_IN = {
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_built_in_conforms(tmp_path, name, request):
     spec, x = BUILT_IN[name], None
-    paths = {"array": "x.npy", "table": "x.csv", "images": "x.png", "texts": ".", "series": "x.npy", "counts": "10x"}
+    paths = {
+        "array": "x.npy",
+        "table": "x.csv",
+        "images": "x.png",
+        "texts": "x.txt",
+        "series": "x.npy",
+        "counts": "10x",
+    }
+    paths["table_parts"] = "parts"
+    (tmp_path / "parts").mkdir()
+    customers().to_csv("parts/1.csv")
     save_10x_folder("10x", cells(20)[0])
     np.save("x.npy", np.eye(3))
     customers().to_csv("x.csv")

@@ -324,7 +324,7 @@ def test_a_data_frames_side_column_is_no_feature(side):
 def test_side_values_are_kept_and_decide_nothing_about_the_features():
     Path("t.csv").write_text('size,choice,region\n1.100,"1,2",NA\n2.200,"2,3",EU\n3.300,1,\n')
     dataset = Table(path="t.csv", side=["choice", "region"]).load()
-    assert dataset.x["size"][0] == "1.100" and as_numbers(dataset.side["region"]).tolist() == [1, 0, -1]
+    assert dataset.x["size"][0] == 1.1 and as_numbers(dataset.side["region"]).tolist() == [1, 0, -1]
     assert for_a_step(as_numbers(np.array([5 * 10**9]))) == pytest.approx(5e9)
     np.testing.assert_array_equal(as_numbers(np.array(["1970-01-03", "NaT"], "datetime64[s]")), [2, np.nan])
 

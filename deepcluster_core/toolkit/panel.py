@@ -14,6 +14,7 @@ FEW_VALUES = 12
 NEIGHBOURS = (10, 30)
 LEAK = 0.02  # the share of a row's links that go to all rows, so that an island does not take an axis
 FLAG = 5.0  # about what a flag gains on a number when both are scaled to one range
+BY_CHANCE = 3.5  # standard errors of a correlation
 MANY_CLUSTERS = 30  # from which each method gets one try
 
 
@@ -48,7 +49,7 @@ def vote_of(partitions: list[np.ndarray], clusters: int, rng: np.random.Generato
 
 def _scalings(x: np.ndarray) -> dict[str, np.ndarray]:
     """Return centred versions of the rows. Each respects the columns' weights, as their deviations show them."""
-    x = x - x.mean(axis=0)
+    x = _without_stray_flags(x - x.mean(axis=0))
     scalings = {"as they are": x}
     if x.shape[1] > 2:
         scalings["directions"] = unit_length(x)
@@ -60,6 +61,19 @@ def _scalings(x: np.ndarray) -> dict[str, np.ndarray]:
         scalings["ranges"] = x * range_factors(x)
         scalings["ranks"] = np.where(_two_valued(x), x, _ranks(x) * x.std(axis=0))
     return {name: scaled - scaled.mean(axis=0) for name, scaled in scalings.items()}
+
+
+def _without_stray_flags(x: np.ndarray) -> np.ndarray:
+    """A flag that goes with no other column cuts any neighbour graph in two, and shows nothing but itself."""
+    is_flag = _two_valued(x) & (np.ptp(x, axis=0) > 0)
+    standard = x / x.std(axis=0).clip(1e-30)
+    correlations = standard[:, is_flag].T @ standard / len(x)
+    is_set = (x > 0).astype(np.float32)
+    of_one_category = is_flag & (is_set[:, is_flag].T @ is_set <= 0.01 * len(x)) & (correlations < 0)
+    of_one_category[:, is_flag] |= np.eye(is_flag.sum(), dtype=bool)
+    kept = ~is_flag
+    kept[is_flag] = ((np.abs(correlations) > BY_CHANCE / len(x) ** 0.5) & ~of_one_category).any(axis=1)
+    return x[:, kept] if np.ptp(x[:, kept & ~is_flag], axis=0).any() else x
 
 
 def range_factors(x: np.ndarray, flag: float = FLAG) -> np.ndarray:

@@ -14,6 +14,7 @@ NEAR_AND_FAR = make_blobs(180, centers=[[0, 0], [9, 0], [0, 9], [300, 300], [315
 CASES = {
     "near and far": NEAR_AND_FAR,
     "100 to 1": make_blobs([1_000, 10], centers=[[0, 0, 0], [9, 0, 0]], random_state=0),
+    "50 to 5 to 1": make_blobs([1_000, 100, 20], n_features=8, random_state=1),
     "moons": make_moons((800, 200), noise=0.05, random_state=0),
     "rings": make_circles(600, noise=0.04, factor=0.5, random_state=0),
     "tight inside loose": make_blobs(400, centers=np.zeros((2, 8)), cluster_std=[0.5, 3], random_state=0),

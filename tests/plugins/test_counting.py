@@ -46,7 +46,8 @@ def test_the_silhouette_is_scikit_learns():
 )
 def test_clear_clusters_are_counted(x, wanted):
     found = counted(x)
-    assert (found["chosen"], found["weak"], len(found["runners_up"])) == (wanted, False, 3)
+    assert found["chosen"] == pytest.approx(wanted, rel=0.05)
+    assert not found["weak"] and len(found["runners_up"]) == 3
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from .shapes import APART, Cluster, clearer_shapes, traced
 log = logging.getLogger("deepcluster")
 
 ROWS_PER_CLUSTER, MOST_VOTED_ROWS = 20, 6_000
-GRAPH_ROWS, GRAPH_TRIES = 8_000, 4
+GRAPH_ROWS, GRAPH_TRIES = 8_000, 8
 STEPS = 50, 5, 1  # of EM, to choose among
 SHARING = 2.0
 FLAG_FACTOR = 2.0
@@ -82,13 +82,20 @@ def _vote(codes: np.ndarray, clusters: int, space: "_Space", rng: np.random.Gene
     refined = {steps: space.gaussians(voters, groups, steps) for steps in STEPS}
     found = {steps: mixture.assign(voters @ space.projection) for steps, mixture in refined.items()}
     steps = max(STEPS, key=lambda steps: sum(adjusted_rand_score(found[steps], own) for own in mixtures))
-    if stand_apart(voters, renumber(found[STEPS[0]]), APART).all():  # as when it has found a small, far cluster
-        steps = STEPS[0]
-    mixture = refined[steps]
+    mixture, scalings = refined[steps], len({scaling for scaling, _ in panel})
+    sentence = f"are the vote of {len(panel)} clusterings on {scalings} scalings, refined to their own shapes"
+
+    # Most methods halve a large cluster sooner than find a small, far one, and would outvote the few that do.
+    blurred = voters + step_blurs(voters) * rng.normal(size=voters.shape)
+    for own in map(renumber, [found[STEPS[0]], *panel.values()]):
+        if own.max() + 1 == clusters and stand_apart(blurred, own, APART).all():
+            clear = space.gaussians(voters, own, STEPS[0])
+            if clear.log_likelihood(voters @ space.projection) > mixture.log_likelihood(voters @ space.projection):
+                mixture, steps, sentence = clear, STEPS[0], "stand far apart, so they need no vote"
+            break
     if len(codes) > len(voters):
         mixture = space.gaussians(codes, mixture.assign(codes @ space.projection), min(steps, STEPS[1]))
-    scalings = len({scaling for scaling, _ in panel})
-    return mixture, f"are the vote of {len(panel)} clusterings on {scalings} scalings, refined to their own shapes"
+    return mixture, sentence
 
 
 class _Space:
