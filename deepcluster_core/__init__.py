@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from deepcluster_core.data.dataset import Dataset, Layout
+from deepcluster_core.data.hints import Hints
 from deepcluster_core.data.kinds import LARGEST_SMALL_IMAGE, in_one_unit, kind_of_rows
 from deepcluster_core.data.labels import Labels, as_text
 from deepcluster_core.data.preprocessing import Preprocessing
@@ -28,6 +29,7 @@ from deepcluster_core.interfaces.evaluator import (
     Counter,
     Evaluator,
     Headline,
+    Namer,
     Outcome,
 )
 from deepcluster_core.interfaces.gradient import Descent, Gradient
@@ -63,10 +65,10 @@ def __getattr__(name: str) -> Any:
 __all__ = [
     "LARGEST_SMALL_IMAGE", "Adversary", "Augmentation", "Batch", "Bounds", "Calibrator", "Card", "Chooser", "Columns",
     "Combiner", "Context", "Counter", "Dataset", "Decoder", "DeepClassifier", "DeepClusterer", "Descent", "Encoder",
-    "Evaluator", "FileSource", "Gradient", "Graph", "Head", "Headline", "InputError", "Judge", "Labels", "Layout",
-    "Loss", "Model", "Need", "Options", "Outcome", "Preprocessing", "Pretrainer", "Prior", "Result", "Rows",
-    "RunError", "Section", "Share", "Source", "Spec", "Stage", "State", "Survey", "Tensor", "Trait", "Transform",
-    "Units", "Update", "Updater", "Widths", "as_text", "check_size", "choose_backend", "chunks", "collected",
-    "colour", "count_distinct", "decode", "dense", "form_of", "hookimpl", "in_one_unit", "kind_of_rows", "load_keras",
-    "load_run", "register", "require_unit_range", "sample", "suggest",
+    "Evaluator", "FileSource", "Gradient", "Graph", "Head", "Headline", "Hints", "InputError", "Judge", "Labels",
+    "Layout", "Loss", "Model", "Namer", "Need", "Options", "Outcome", "Preprocessing", "Pretrainer", "Prior",
+    "Result", "Rows", "RunError", "Section", "Share", "Source", "Spec", "Stage", "State", "Survey", "Tensor", "Trait",
+    "Transform", "Units", "Update", "Updater", "Widths", "as_text", "check_size", "choose_backend", "chunks",
+    "collected", "colour", "count_distinct", "decode", "dense", "form_of", "hookimpl", "in_one_unit", "kind_of_rows",
+    "load_keras", "load_run", "register", "require_unit_range", "sample", "suggest",
 ]  # fmt: skip

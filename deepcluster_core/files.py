@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
@@ -41,6 +43,18 @@ def whole_file(path: Path) -> Iterator[TextIO]:
     """Open a text file that is `whole`."""
     with whole(path) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         yield file
+
+
+@contextlib.contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """Give a folder to fill. Only then does its content appear at `path`, which has to be absent or empty."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with writing(path), tempfile.TemporaryDirectory(".partial", ".", path.parent) as partial:
+        yield Path(partial)
+        path.mkdir(exist_ok=True)
+        for made in sorted(Path(partial).iterdir(), key=lambda made: made.name == "metrics.json"):
+            shutil.move(made, path / made.name)
 
 
 def save_array(path: Path, array: np.ndarray) -> None:

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 import typer
 
-from deepcluster_core.cli import copy, fit, listing, new_plugin, predict, run, show, sweep, validate
+from deepcluster_core.cli import copy, export, fit, listing, new_plugin, predict, refine, run, show, sweep, validate
 from deepcluster_core.cli.console import complain, route_logging
 from deepcluster_core.errors import InputError, RunError, describe
 from deepcluster_core.registry.catalogue import register
@@ -115,6 +115,8 @@ VERBS: dict[str, Callable[..., None]] = {
     "fit": fit.fit,
     "run": run.run,
     "predict": predict.predict,
+    "refine": refine.refine,
+    "export": export.export,
     "sweep": sweep.sweep,
     "validate": validate.validate,
     "list": listing.listing,

@@ -12,6 +12,11 @@ RecipeName = Annotated[str, Argument(help="A recipe's file, or the name of an in
 Data = Annotated[
     str | None, Option(metavar="PATH", help="Data in place of the recipe's: a path, or a data set's name.")
 ]
+FinishedRun = Annotated[Path, Argument(help="The folder of a finished run.", show_default=False)]
+MovedData = Annotated[str | None, Option(metavar="PATH", help="Where the run's data is, if it has moved.")]
+Hints = Annotated[
+    Path | None, Option(metavar="FILE", help="A table of id,label for a few rows, or of id,other,same for pairs.")
+]
 BY_NAME_OR_PLACE = "its name, or its position from 0."
 
 
@@ -43,6 +48,7 @@ class Changes(Roles):
         Option("--clusters", "-k", metavar="K", help="The number of clusters, 'auto', or a range such as 4..8."),
     ] = None
     min_size: Annotated[int | None, Option(metavar="ROWS", help="The fewest rows that a cluster may have.")] = None
+    hints: Hints = None
     seed: Annotated[int | None, Option(help="The seed of everything random.")] = None
     repeats: Annotated[int | None, Option(help="Train this many times from different weights, and vote.")] = None
 
@@ -50,7 +56,8 @@ class Changes(Roles):
         """Return the changes to the recipe."""
         ignored = [Override("data.side", self.ignore, "--ignore")] if self.ignore else []
         given = _given("", clusters=self.clusters, min_size=self.min_size, seed=self.seed, repeats=self.repeats)
-        return [*super().overrides(), *ignored, *given]
+        hints = [Override("hints", str(self.hints), "--hints")] if self.hints else []
+        return [*super().overrides(), *ignored, *hints, *given]
 
 
 @dataclass(frozen=True)
@@ -72,12 +79,13 @@ class Place:
 
 def _given(prefix: str, **values: str | int | None) -> list[Override]:
     return [
-        Override(prefix + key, _typed(value), f"--{key.replace('_', '-')}")
+        Override(prefix + key, typed(value), f"--{key.replace('_', '-')}")
         for key, value in values.items()
         if value is not None
     ]
 
 
-def _typed(value: str | int) -> str | int:
+def typed(value: str | int) -> str | int:
+    """Return a whole number as such."""
     is_whole_number = str(value).removeprefix("-").isdecimal()
     return int(value) if is_whole_number else value

@@ -12,7 +12,7 @@ from deepcluster_core.runs.predict import predict_file
 
 
 def predict(
-    run: Annotated[Path, Argument(help="The folder of a finished run.", show_default=False)],
+    run: options.FinishedRun,
     data: Annotated[
         str, Argument(help="Raw data like the run's own: a path, or a data set's name.", show_default=False)
     ],

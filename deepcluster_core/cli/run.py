@@ -13,6 +13,8 @@ from deepcluster_core.runs.folder.results import Finished
 from deepcluster_core.runs.run import run_recipe
 from deepcluster_core.training.workers import connected
 
+MOST_CLUSTERS = 30
+
 
 def run(recipe: options.RecipeName, changes: options.Changes, place: options.Place, data: options.Data = None) -> None:
     """Train a recipe, and write the assignments, scores, report and model to a run folder."""
@@ -21,7 +23,7 @@ def run(recipe: options.RecipeName, changes: options.Changes, place: options.Pla
     with connected(place.jobs, place.scheduler) as workers, watching(live) as watch:
         finished = run_recipe(loaded, installed(), place.out, workers, Path(recipe).stem, watch, place.resume)
     _print_stages(finished.metrics, loaded)
-    _print_results(finished)
+    print_results(finished)
 
 
 def _print_stages(metrics: dict[str, Any], recipe: Recipe) -> None:
@@ -35,11 +37,33 @@ def _print_stages(metrics: dict[str, Any], recipe: Recipe) -> None:
         print_table(["over the repeats", "median", "min", "max"], ([name, *spreads[name].values()] for name in spreads))
 
 
-def _print_results(finished: Finished) -> None:
+def print_results(finished: Finished, refined: bool = False) -> None:
+    """Print the clusters, the scores and the files. Those of a `refined` run say which clusters they were."""
+    _print_clusters(finished.metrics, refined)
     facts = {key: value for key, value in finished.metrics.items() if key.endswith(("_asked", "_used"))}
     if "chosen" in finished.metrics:
         facts["chosen candidate"] = finished.metrics["chosen"]
-    paths = (finished.folder / name for name in ("assignments.csv", "report.html", "metrics.json", "model"))
+    paths = (
+        finished.folder / name for name in ("assignments.csv", "clusters.csv", "report.html", "metrics.json", "model")
+    )
     places = {path.name: path for path in paths if path.exists()}
     print_table(["result", "value"], (finished.numbers | facts | places).items())
     output.print(f"The run is in {finished.folder}", soft_wrap=True)
+
+
+def _print_clusters(metrics: dict[str, Any], refined: bool) -> None:
+    if not metrics.get("descriptions"):
+        return
+    sizes = metrics["sizes"]
+    columns = {
+        "cluster": range(len(sizes)),
+        "name": metrics["names"],
+        "rows": [f"{size:,}" for size in sizes],
+        "share": [f"{size / sum(sizes):.1%}" for size in sizes],
+    }
+    if refined:
+        columns["was"] = [", ".join(map(str, old)) for old in metrics["refined"][-1]["came_from"]]
+    columns["description"] = metrics["descriptions"]
+    print_table(columns, list(zip(*columns.values(), strict=True))[:MOST_CLUSTERS])
+    if len(sizes) > MOST_CLUSTERS:
+        output.print(f"clusters.csv has the other {len(sizes) - MOST_CLUSTERS:,}.")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from deepcluster_core.data.hints import Hints
 from deepcluster_core.data.labels import comparable
 from deepcluster_core.data.rows import Rows, check_size, chunks, dense, fingerprint_of, form_of
 from deepcluster_core.errors import InputError
@@ -50,6 +51,8 @@ class Dataset:
     """Side columns: arrays with an entry per row that are not features, such as batches, hints or raw counts."""
     feature_names: Sequence[str] | None = None
     """What an array's columns are called, such as genes. A table has its own names."""
+    hints: Hints | None = None
+    """What the user knows of a few rows. A source leaves this to the recipe's `hints`."""
 
     def __post_init__(self) -> None:
         side = {name: _as_side_column(column) for name, column in self.side.items()}

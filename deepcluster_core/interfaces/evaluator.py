@@ -38,7 +38,7 @@ class Outcome:
     preprocessing: Preprocessing
     """The fitted transforms."""
     dataset: Dataset | None = None
-    """The raw rows, with their kind and side columns. Only `figures` and `sections` get them."""
+    """The raw rows, with their kind and side columns. Only `figures`, `sections` and `names` get them."""
     repeats: Sequence[np.ndarray] = ()
     """In a consensus, each repeat's own probabilities. `model` and `codes` are then the first repeat's."""
     finished: Result | None = None
@@ -47,6 +47,8 @@ class Outcome:
     """The side columns that the recipe's components name in `side_columns`, as numbers."""
     of_component: Sequence[int] = ()
     """In a finished run, the cluster of each of the prior's components: clusters are numbered by falling size."""
+    counted: bool = False
+    """Whether a counter has chosen the number of clusters, and so has given its own evidence."""
 
     @cached_property
     def result(self) -> Result:
@@ -84,7 +86,7 @@ class Evaluator(PartUser):
     headlines: ClassVar[Sequence[Headline]] = ()
     """Its main scores. The terminal shows the first for each stage, and a sweep's table leaves out the others."""
     leading_figure: ClassVar[str | None] = None
-    """The name of a figure to put at the top of the report, beside the clusters' sizes."""
+    """The name of a figure that the report leaves out if it has a map to explore, which shows the same."""
 
     def scores(self, outcome: Outcome) -> dict[str, Any]:
         """Return entries for `metrics.json`. Also called after each stage, for the scores per stage."""
@@ -158,6 +160,14 @@ class Calibrator(Evaluator):
     @abstractmethod
     def calibrate(self, codes: np.ndarray, probabilities: np.ndarray, state: State) -> np.ndarray:
         """Return new probabilities with the same likeliest cluster. A row's must not depend on the other rows."""
+
+
+class Namer(Evaluator):
+    """An evaluator that names and describes a clustering's clusters. Of several in a recipe, the last one does."""
+
+    @abstractmethod
+    def names(self, outcome: Outcome) -> Sequence[tuple[str, str]]:
+        """Return a short name and a sentence for each cluster. A name that comes twice gets a number."""
 
 
 class Chooser(Evaluator):

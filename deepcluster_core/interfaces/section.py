@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -49,7 +49,7 @@ class Card:
 
 @dataclass(frozen=True)
 class Section:
-    """A heading, and whichever of the rest it has."""
+    """A heading, and whichever of the rest it has. The page leaves out one that has nothing to show."""
 
     title: str
     """The heading."""
@@ -61,6 +61,14 @@ class Section:
     """One for each group that it describes."""
     metrics: Mapping[str, Any] = field(default_factory=dict)
     """Entries for `metrics.json`."""
+    about: Literal["clusters", "choices", "method"] = "choices"
+    """Where it goes: with what the clusters are, with how far to trust them, or at the end with how it was done."""
+    shades: Sequence[Sequence[float]] = ()
+    """For each cell below the table's header, a tint from -1, far below the rest, to 1, far above."""
+    places: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+    """Some rows' numbers, each with a point. The page draws them as its map."""
+    details: "Section | None" = None
+    """Its technical side, which goes to the end."""
 
     def table_as_text(self) -> str:
         """Return the table in aligned columns, for the terminal."""

@@ -21,6 +21,13 @@ class Source(Spec):
         """Return the data's kind if that is known without loading it. Otherwise `Dataset.kind` or the rows decide."""
         return None
 
+    def own_rows(self, dataset: Dataset) -> Any:
+        """For `export`: return the user's rows as a DataFrame, whose index is each line's row in the loaded data set.
+
+        With None, they are put together from the data set's ids, features, labels and side columns.
+        """
+        return None
+
     @classmethod
     def _choose(cls, options: dict[str, Any], registry: Any) -> tuple[type[Self], dict[str, Any]]:
         if "use" not in options and isinstance(options.get("path"), str):

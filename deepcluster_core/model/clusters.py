@@ -1,7 +1,8 @@
 """From a model's components to the clusters that a user sees."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -19,10 +20,14 @@ class ClusterMap:
 
     of_component: Sequence[int]
     names: Sequence[str]
+    descriptions: Sequence[str] = ()
+    named_by_user: Sequence[int] = ()
 
     def __post_init__(self) -> None:
         if set(self.of_component) != set(range(len(self.names))):
             raise ValueError("every cluster needs a name and at least one component")
+        if len(self.descriptions) not in {0, len(self.names)}:
+            raise ValueError("every cluster needs a description, or none")
 
     @classmethod
     def one_to_one(cls, count: int, names: Sequence[str] | None = None) -> Self:
@@ -46,6 +51,17 @@ class ClusterMap:
                 home[home == component], sizes[joined] = joined, sizes[joined] + sizes[component]
         kept = sorted(set(home.tolist()), key=lambda one: (-sizes[one], one))
         return cls([kept.index(one) for one in home.tolist()], cls.one_to_one(len(kept)).names)
+
+    def named(self, suggested: Sequence[tuple[str, str]], kept: Mapping[int, str]) -> Self:
+        """Take the suggested names and descriptions, but for the names to keep. No two names will be alike."""
+        names, taken = dict(kept), {name.casefold() for name in kept.values()}
+        for cluster, (name, _) in enumerate(suggested):
+            if cluster not in names:
+                variants = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+                names[cluster] = next(variant for variant in variants if variant.casefold() not in taken)
+                taken.add(names[cluster].casefold())
+        in_order = [names[cluster] for cluster in range(len(suggested))]
+        return replace(self, names=in_order, descriptions=[description for _, description in suggested])
 
     def probabilities(self, components: np.ndarray) -> np.ndarray:
         """Return the rows' probabilities over the clusters, given those over the components."""

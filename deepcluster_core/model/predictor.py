@@ -21,6 +21,7 @@ from deepcluster_core.interfaces.result import Result
 from deepcluster_core.interfaces.transform import State
 from deepcluster_core.model.building import build_model
 from deepcluster_core.model.clusters import ClusterMap
+from deepcluster_core.model.divisions import Division
 from deepcluster_core.model.network import Network, Weights
 from deepcluster_core.model.oddness import oddness, warn_of_change, warn_of_empty_rows
 from deepcluster_core.model.outliers import OutlierScale, doubted
@@ -60,6 +61,8 @@ class Predictor:
     outliers: OutlierScale | None = None
     calibration: tuple[Calibrator, State] | None = None
     """What makes the probabilities honest."""
+    divisions: Sequence[Division] = ()
+    """Applied to the model's own components, in order. `cluster_map` is of the components that then remain."""
 
     def result(self, x: Any, side: Side = NO_SIDE) -> Result:
         """Assign raw rows, and warn if they are unlike the training rows."""
@@ -88,7 +91,8 @@ class Predictor:
         """Return the result, given preprocessed rows, their oddness, their codes and the model's own probabilities."""
 
         def of(rows: slice) -> Result:
-            probabilities, outlier = self.cluster_map.probabilities(components[rows]), None
+            divided = self.divided(x[rows], codes[rows], components[rows])
+            probabilities, outlier = self.cluster_map.probabilities(divided), None
             if self.calibration:
                 calibrator, state = self.calibration
                 probabilities = calibrator.calibrate(codes[rows], probabilities, state)
@@ -99,6 +103,17 @@ class Predictor:
             return Result(probabilities.astype(components.dtype), outlier=outlier)
 
         return self._joined(map(of, chunks(components)), len(components))
+
+    def divided(self, x: np.ndarray, codes: np.ndarray, components: np.ndarray) -> np.ndarray:
+        """Return the rows' probabilities after the divisions."""
+
+        def of(rows: slice) -> np.ndarray:
+            probabilities = components[rows]
+            for division in self.divisions:
+                probabilities = division.apply(x[rows], codes[rows], probabilities)
+            return probabilities
+
+        return collected(map(of, chunks(components)), len(components)) if self.divisions else components
 
     def combined(self, each: Sequence[np.ndarray]) -> np.ndarray:
         """Return the run's probabilities, given each repeat's."""
@@ -123,13 +138,20 @@ class Predictor:
             context = build_model(self.parts, self.row_shape, self.clusters, outputs, seed, self.mixed, self.uses_keras)
         return Network(context, self.assign)
 
+    def changed(self, **fields: Any) -> "Predictor":
+        """Return a copy with other clusters or scores. It shares the built networks."""
+        other = replace(self, **fields)
+        if "networks" in vars(self):
+            other.networks = self.networks
+        return other
+
     def __getstate__(self) -> dict[str, Any]:
         """Compiled functions cannot be pickled, and are built again from the weights."""
         return {key: value for key, value in vars(self).items() if key != "networks"}
 
-    def preprocessed(self, x: Any) -> np.ndarray:
+    def preprocessed(self, x: Any, side: Side = NO_SIDE) -> np.ndarray:
         """Return the rows that the encoder reads."""
-        return self._by_blocks(np.asarray, x)
+        return self._by_blocks(np.asarray, x, side)
 
     def _result_of_rows(self, rows: np.ndarray, odd: np.ndarray | None) -> Result:
         codes = [network.encode(rows) for network in self.networks]

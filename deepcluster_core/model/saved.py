@@ -21,6 +21,7 @@ from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.spec import Spec
 from deepcluster_core.interfaces.transform import State, Transform
 from deepcluster_core.model.clusters import ClusterMap
+from deepcluster_core.model.divisions import Division
 from deepcluster_core.model.network import Weights
 from deepcluster_core.model.outliers import OutlierScale
 from deepcluster_core.model.predictor import Predictor
@@ -29,6 +30,7 @@ from deepcluster_core.recipe.schema import plain, validated
 from deepcluster_core.registry.catalogue import Registry
 
 FORMAT = 1
+DIVISION_KEYS = "components", "count", "size", "row_weight"
 S = TypeVar("S", bound=Spec)
 
 
@@ -49,6 +51,8 @@ def save_model(
         _write(model / "calibration.npz", predictor.calibration[1])
     if predictor.outliers:
         _write(model / "outliers.npz", asdict(predictor.outliers))
+    for number, division in enumerate(predictor.divisions, 1):
+        _write(model / f"division{number}.npz", division.weights)
     with files.whole_file(model / "model.json") as file:
         json.dump(_description(predictor, list(after), registry), file, indent=2)
 
@@ -113,7 +117,14 @@ class SavedModel:
             uses_keras=saved.get("uses_keras") or any(part.needs_keras() for part in parts.values()),
             outliers=outliers,
             calibration=calibration,
+            divisions=[self._division(number, kept) for number, kept in enumerate(saved.get("divisions", ()), 1)],
         )
+
+    def _division(self, number: int, kept: dict[str, Any]) -> Division:
+        prior, weights = self._spec(Part, kept["prior"]), self._read(f"division{number}.npz")
+        division = Division(prior, weights=weights, **{key: kept[key] for key in DIVISION_KEYS})
+        division.network  # noqa: B018  (building it shows whether the weights fit)
+        return division
 
     def _check_readable(self, saved: dict[str, Any]) -> None:
         if saved["format"] != FORMAT:
@@ -154,6 +165,7 @@ def load_predictor(folder: str | PathLike[str], registry: Registry) -> Predictor
 def _description(predictor: Predictor, stages: list[str], registry: Registry) -> dict[str, Any]:
     transforms = [transform for transform, _ in predictor.preprocessing.steps]
     evaluators = [fitted[0] for fitted in (predictor.consensus, predictor.calibration) if fitted]
+    parts = [*predictor.parts.values(), *(division.prior for division in predictor.divisions)]
     return {
         "format": FORMAT,
         "input_shape": predictor.layout.shape,
@@ -169,6 +181,10 @@ def _description(predictor: Predictor, stages: list[str], registry: Registry) ->
         "assign": predictor.assign,
         "clusters": predictor.clusters,
         "cluster_map": asdict(predictor.cluster_map),
+        "divisions": [
+            {"prior": plain(division.prior)} | {key: getattr(division, key) for key in DIVISION_KEYS}
+            for division in predictor.divisions
+        ],
         "outliers": predictor.outliers is not None,
         "uses_keras": predictor.uses_keras,
         "classes": predictor.classes,
@@ -176,21 +192,20 @@ def _description(predictor: Predictor, stages: list[str], registry: Registry) ->
         "combiner": plain(predictor.consensus[0]) if predictor.consensus else None,
         "calibrator": plain(predictor.calibration[0]) if predictor.calibration else None,
         "stages": stages,
-        "owners": {
-            spec.name: registry.entry(spec).owner for spec in (*transforms, *predictor.parts.values(), *evaluators)
-        },
+        "owners": {spec.name: registry.entry(spec).owner for spec in (*transforms, *parts, *evaluators)},
     }
 
 
 def _cluster_map(saved: dict[str, Any]) -> ClusterMap:
     names = [as_text(value) for value in saved["classes"] or ()]
     components = len(names) or saved["clusters"]
+    components += sum(division["count"] - len(division["components"]) for division in saved.get("divisions", ()))
     kept = saved.get("cluster_map")
     if kept is None:
         return ClusterMap.one_to_one(components, names)
     if len(kept["of_component"]) != components:
         raise ValueError(f"its cluster_map does not have {components} components")
-    return ClusterMap(kept["of_component"], kept["names"])
+    return ClusterMap(kept["of_component"], kept["names"], kept.get("descriptions", ()), kept.get("named_by_user", ()))
 
 
 def _weights_file(repeat: int, stage: int) -> str:

@@ -59,6 +59,8 @@ def _outline(recipe: Recipe) -> Problems:
         yield ("clusters",), "a clustering needs a number of clusters, 2 or more. Give it here or with -k."
     if recipe.split and recipe.clusters and not parts_of_kind(recipe.kinds, "prior"):
         yield ("clusters",), "this classifier has no clusters: its labels decide the number of classes."
+    if recipe.split and recipe.hints:
+        yield ("hints",), "a classifier learns from its labels. Hints are for a clustering."
     if recipe.split and recipe.distinct:
         yield ("distinct",), "a classifier trains on all its training rows, since copies may differ in their labels."
     if recipe.split and recipe.split.validation + recipe.split.test >= 1:

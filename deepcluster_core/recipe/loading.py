@@ -87,7 +87,7 @@ def _read(reference: RecipeLike, registry: Registry) -> tuple[Document, Path]:
 
 
 def _checked(document: Document, registry: Registry) -> Recipe:
-    recipe = _filled_in(validated(Recipe, document, registry), registry)
+    recipe = filled_in(validated(Recipe, document, registry), registry)
     problems = checks.candidate_problems(recipe) if recipe.candidates else checks.problems(recipe, registry)
     for location, text in problems:
         document.complain(location, text)
@@ -110,6 +110,7 @@ def _anchor_paths(recipe: dict[str, Any], folder: Path, registry: Registry) -> N
         if is_a_path:
             recipe["data"] = {"path": data}
     _anchor(recipe.get("data"), "path", folder)
+    _anchor(recipe, "hints", folder)
     if isinstance(recipe.get("stages"), dict):
         for stage in recipe["stages"].values():
             if isinstance(stage, dict):
@@ -121,7 +122,7 @@ def _anchor(holder: Any, key: str, folder: Path) -> None:
         holder[key] = os.path.abspath(folder / os.path.expanduser(holder[key]))
 
 
-def _filled_in(recipe: Recipe, registry: Registry) -> Recipe:
+def filled_in(recipe: Recipe, registry: Registry) -> Recipe:
     """Add the standard evaluators, and name the part that gives the result if only one can."""
     listed = {evaluator.name for evaluator in recipe.evaluate}
     standard = [spec for role in _open_roles(recipe) for spec in registry.standard(Evaluator, role)]

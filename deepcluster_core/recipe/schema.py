@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field, ValidationError, field_validator
 
 from deepcluster_core.data.labels import MinusOne
+from deepcluster_core.errors import InputError
 from deepcluster_core.interfaces.evaluator import Bounds, Evaluator
 from deepcluster_core.interfaces.options import Location, Options
 from deepcluster_core.interfaces.parts import Part
@@ -60,6 +61,8 @@ class Recipe(Options):
     """The number of clusters, 'auto', or a range such as 4..8. A classifier's prior has one per class."""
     min_size: int = Field(default=1, ge=1)
     """The fewest rows that a cluster may have. A smaller one joins its nearest."""
+    hints: str | None = None
+    """A table of `id,label` for a few rows, or of `id,other,same` for pairs. The path is relative to the recipe."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """The seed of everything random."""
     repeats: int = Field(default=1, ge=1, le=100)
@@ -176,6 +179,17 @@ class Recipe(Options):
         for key, update in updates.items():
             placed = stage.inner(update, "updates", key)
             yield from (placed.inner(spec) for spec in update.components())
+
+
+def with_clusters(recipe: Recipe, clusters: int | str) -> Recipe:
+    """Return a clustering's recipe with another number of clusters."""
+    try:
+        changed = Recipe.model_validate(dict(recipe) | {"clusters": clusters})
+    except ValidationError as error:
+        raise InputError(f"The number of clusters: {error.errors()[0]['msg']}") from None
+    if clusters == 1:
+        raise InputError("A clustering needs 2 clusters or more.")
+    return changed
 
 
 def plain(options: Options) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,15 @@ def load(source: Source | None, expected: Layout | None = None) -> Dataset:
     if isinstance(source, FileSource) and not Path(str(source.path)).exists():
         raise InputError(f"{source.path} does not exist.")
     return source.load(expected)
+
+
+def with_hints(dataset: Dataset, recipe: Recipe) -> Dataset:
+    """Add the hints that a recipe names."""
+    if recipe.hints is None:
+        return dataset
+    from deepcluster_core.data.hint_tables import read_hints
+
+    return replace(dataset, hints=read_hints(Path(recipe.hints), dataset))
 
 
 def adapted(recipe: Recipe, dataset: Dataset, registry: Registry) -> Recipe:

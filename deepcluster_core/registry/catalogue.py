@@ -146,6 +146,16 @@ class Registry:
         """Return the components of a kind that take a role without being listed."""
         return [spec for spec in self.of_kind(base) if spec.standard_for == role]
 
+    def only_standard(self, base: type[S], role: str) -> type[S]:
+        """Return the one component that takes a role."""
+        found = self.standard(base, role)
+        if len(found) != 1:
+            names = ", ".join(spec.name for spec in found) or "none"
+            raise InputError(
+                " ".join([f"One {base.kind} has to be standard for '{role}', not: {names}.", *self.failures])
+            )
+        return found[0]
+
     def reader(self, path: Path) -> type[FileSource]:
         """Return the source that reads a path."""
         sources = self.of_kind(FileSource)

@@ -1,30 +1,34 @@
 """From a run's results to the page."""
 
 import base64
-import io
+import hashlib
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from deepcluster_core.interfaces.evaluator import Evaluator, Headline
+from deepcluster_core.errors import describe
+from deepcluster_core.interfaces.evaluator import Evaluator, Headline, Outcome
 from deepcluster_core.interfaces.section import Section, colour
 
-MAX_GROUPS = 60
+log = logging.getLogger("deepcluster")
+
+MAX_BYTES = 4_800_000
+MAX_LABELLED = 60  # clusters on the map
 MAX_TABLE_ROWS = 200
 MAX_CURVES = 24
 MAX_POINTS = 150
-MAX_FIGURE_BYTES = 1_500_000
+MAX_FIGURE_BYTES = 900_000
 CURVE_WIDTH, CURVE_HEIGHT = 200, 60
-NOT_CURVES = {"repeat", "stage", "epoch", "seconds"}
+NOT_CURVES = {"candidate", "repeat", "stage", "epoch", "seconds"}
 
 
 def render(
     title: str,
     metrics: Mapping[str, Any],
-    names: Sequence[str],
-    unit: str,
+    outcome: Outcome,
     evaluators: Sequence[Evaluator],
     sections: Sequence[Section],
     figures: Sequence[Path],
@@ -34,28 +38,79 @@ def render(
     """Return the HTML. Long lists are cut and pictures have a budget, so its size does not grow with the data."""
     from jinja2 import Environment, PackageLoader
 
+    from deepcluster_core.report.pictures import picture_url
+
     environment = Environment(loader=PackageLoader("deepcluster_core", "report"), autoescape=True, trim_blocks=True)
-    environment.filters |= {"colour": colour, "jpeg": _jpeg, "cell": _cell}
-    sizes = metrics["sizes"]
+    environment.filters |= {"colour": colour, "picture": picture_url, "cell": _cell, "tint": _tint}
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    script = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
+
+    explorer = _explorer(outcome, sections)
+    mapped = {evaluator.leading_figure for evaluator in evaluators} if explorer.get("points") else set()
+    details = [section.details for section in sections if section.details]
+    content = {
+        "title": title,
+        "metrics": metrics,
+        "unit": "clusters" if outcome.split is None else "classes",
+        "names": outcome.result.names,
+        "headlines": _headlines(evaluators, metrics),
+        "explorer": explorer,
+        "map_labels": _map_labels(explorer),
+        "sections": {about: _shown(sections, about) for about in ("clusters", "choices", "method")},
+        "details": details,
+        "figures": _within_budget([figure for figure in figures if figure.stem not in mapped]),
+        "curves": _curves(history)[:MAX_CURVES],
+        "recipe": recipe,
+        "max_rows": MAX_TABLE_ROWS,
+        "script": script,
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
+    leaner: list[dict[str, Any]] = [
+        {},
+        {"figures": {}},
+        {"max_rows": MAX_TABLE_ROWS // 10, "without_sheets": True},
+        {"explorer": {}},
+    ]
+    for savings in leaner:
+        content |= savings
+        page = environment.get_template("page.html").render(content)
+        if len(page.encode(errors="backslashreplace")) <= MAX_BYTES:
+            break
+    return page
+
+
+def _explorer(outcome: Outcome, sections: Sequence[Section]) -> dict[str, Any]:
+    from deepcluster_core.report.members import explorer_of
+
+    try:
+        return explorer_of(outcome, next((section.places for section in sections if section.places), {}))
+    except Exception as error:  # a preview is not worth the training that came before it
+        log.warning(f"The report cannot show single rows: {describe(error)}")
+        return {}
+
+
+def _map_labels(explorer: Mapping[str, Any]) -> dict[int, list[float]]:
+    """Put each of the largest groups' numbers at its most central point."""
+    points: dict[int, list[list[float]]] = {}
+    for row, point in explorer.get("points", ()):
+        points.setdefault(explorer["members"][row]["group"], []).append(point)
+    return {
+        group: own[np.square(own - np.median(own, axis=0)).sum(axis=1).argmin()]
+        for group, own in points.items()
+        if group < MAX_LABELLED
+    }
+
+
+def _shown(sections: Sequence[Section], about: str) -> list[Section]:
+    return [one for one in sections if one.about == about and one.title and (one.text or one.table or one.cards)]
+
+
+def _within_budget(figures: Sequence[Path]) -> dict[str, str]:
+    from deepcluster_core.report.pictures import data_url
+
     spent = np.cumsum([figure.stat().st_size for figure in figures])
-    return environment.get_template("page.html").render(
-        title=title,
-        metrics=metrics,
-        unit=unit,
-        names=names,
-        headlines=_headlines(evaluators, metrics),
-        leading=[evaluator.leading_figure for evaluator in evaluators],
-        largest=sorted(np.argsort(sizes, kind="stable")[::-1][:MAX_GROUPS].tolist()),
-        sections=sections,
-        figures={
-            figure.stem: _data_url("png", figure.read_bytes())
-            for figure, total in zip(figures, spent, strict=True)
-            if total <= MAX_FIGURE_BYTES
-        },
-        curves=_curves(history)[:MAX_CURVES],
-        recipe=recipe,
-        max_rows=MAX_TABLE_ROWS,
-    )
+    kept = [figure for figure, total in zip(figures, spent, strict=True) if total <= MAX_FIGURE_BYTES]
+    return {figure.stem: data_url("png", figure.read_bytes()) for figure in kept}
 
 
 def _headlines(evaluators: Sequence[Evaluator], metrics: Mapping[str, Any]) -> list[Headline]:
@@ -95,13 +150,5 @@ def _cell(value: Any) -> str:
     return f"{value:.3f}" if isinstance(value, float) else str(value)[:300]
 
 
-def _jpeg(pixels: np.ndarray) -> str:
-    from PIL import Image
-
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "JPEG", quality=75)
-    return _data_url("jpeg", file.getvalue())
-
-
-def _data_url(kind: str, content: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+def _tint(shade: float) -> str:
+    return f"rgba({'232, 121, 43' if shade > 0 else '59, 111, 212'}, {0.55 * min(1, abs(shade)):.2f})"

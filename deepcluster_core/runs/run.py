@@ -3,11 +3,13 @@
 import contextlib
 import logging
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from deepcluster_core.recipe.schema import Recipe
-from deepcluster_core.recipe.sources import adapted, load
+from deepcluster_core.recipe.sources import adapted, load, with_hints
 from deepcluster_core.registry.catalogue import Registry
+from deepcluster_core.runs.folder.identity import source_hash
 from deepcluster_core.runs.folder.results import Finished, finish_folder, write_recipe
 from deepcluster_core.runs.folder.sheets import write_records
 from deepcluster_core.runs.folder.state import RunFolder, offering_to_resume
@@ -32,7 +34,7 @@ def run_recipe(
     started = time.perf_counter()
     with RunFolder(out, resume) as folder, noted_warnings() as warnings:
         check_ready(recipe, registry)
-        dataset = load(recipe.data)
+        dataset = with_hints(load(recipe.data), recipe)
         recipe = adapted(recipe, dataset, registry)
         if folder.resuming:
             folder.check_unchanged(recipe, dataset, registry)
@@ -51,6 +53,7 @@ def run_recipe(
                 with contextlib.suppress(OSError):  # the first error says more
                     write_records(folder.path / "history.csv", training.history)
                 raise
+            trained = replace(trained, facts=trained.facts | {"source_hash": source_hash(dataset)})
             finished = finish_folder(folder.path, trained, registry, started, warnings)
         folder.tidy()
         return finished

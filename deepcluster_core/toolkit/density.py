@@ -111,10 +111,19 @@ def _folded(values: np.ndarray, first: np.intp, second: np.intp) -> np.ndarray:
 
 def stand_apart(codes: np.ndarray, groups: np.ndarray, spreads_apart: float = APART_SPREADS) -> np.ndarray:
     """Tell which groups are far from every other, compared with the two's spreads along the line between them."""
+    is_far = (separations(codes, groups) >= spreads_apart).all(axis=1)
+    return is_far & (np.bincount(groups) >= APART_ROWS)
+
+
+def separations(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return for each two groups the gap between their means, over the sum of their spreads along that line.
+
+    The halves of one Gaussian have 1.3. The diagonal is infinite.
+    """
     members = [codes[groups == group] for group in range(groups.max() + 1)]
     means = np.array([rows.mean(axis=0) for rows in members])
     # Neither is divided by the line's length, so both are that much too large.
     gaps = np.array([np.square(means - mean).sum(axis=1) for mean in means])
     spreads = np.array([(rows @ (means - mean).T).std(axis=0) for rows, mean in zip(members, means, strict=True)])
-    is_far = (gaps >= spreads_apart * (spreads + spreads.T)).all(axis=1)
-    return is_far & (np.bincount(groups) >= APART_ROWS)
+    both = spreads + spreads.T
+    return np.divide(gaps, both, out=np.full(gaps.shape, np.inf), where=both > 0)

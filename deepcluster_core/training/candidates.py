@@ -14,9 +14,10 @@ from deepcluster_core.recipe.loading import candidates_of
 from deepcluster_core.recipe.schema import Recipe
 from deepcluster_core.recipe.sources import adapted
 from deepcluster_core.registry.catalogue import Registry
+from deepcluster_core.training.finishing import Trained
 from deepcluster_core.training.inputs import Inputs, Prepared
 from deepcluster_core.training.progress import Facts, Watch, prefixed
-from deepcluster_core.training.repeats import Repeats, Trained
+from deepcluster_core.training.repeats import Repeats
 from deepcluster_core.training.scores import scalars, scores_of
 from deepcluster_core.training.workers import Workers
 

@@ -1,46 +1,139 @@
-"""From a trained model to the one that users get: its clusters in order, honest probabilities, and outlier scores."""
+"""From a trained model to the one that users get: named clusters in order, honest probabilities and outlier scores."""
 
 import logging
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
 
 from deepcluster_core.data.dataset import Dataset
-from deepcluster_core.interfaces.evaluator import Calibrator, Outcome
+from deepcluster_core.errors import describe
+from deepcluster_core.interfaces.evaluator import Calibrator, Namer, Outcome
+from deepcluster_core.interfaces.result import Result
 from deepcluster_core.interfaces.section import Section
 from deepcluster_core.model.clusters import ClusterMap
+from deepcluster_core.model.network import Weights
 from deepcluster_core.model.oddness import oddness, usual_size, warn_of_empty_rows
 from deepcluster_core.model.outliers import OutlierScale
 from deepcluster_core.model.predictor import Predictor
 from deepcluster_core.randomness import random_stream
 from deepcluster_core.recipe.schema import Recipe
-from deepcluster_core.training.inputs import Prepared
+from deepcluster_core.registry.catalogue import Registry
+from deepcluster_core.training.hinting import count_with_hints, follows_hints, hinted_names, with_hints
+from deepcluster_core.training.progress import Facts
 
 log = logging.getLogger("deepcluster")
 
 
-def finish(
-    predictor: Predictor, outcome: Outcome, recipe: Recipe, dataset: Dataset, data: Prepared
-) -> tuple[Outcome, list[Section]]:
-    """Complete the predictor. Return the outcome that it gives, and any sections for the report."""
-    components, sections = outcome.probabilities, []
-    if not recipe.split:
-        predictor.cluster_map = ClusterMap.by_size(components, recipe.min_size)
-        if merged := components.shape[1] - len(predictor.cluster_map.names):
-            log.warning(f"{merged} cluster(s) had fewer than {recipe.min_size:,} rows, and have joined their nearest.")
-    calibrators = [] if recipe.split or predictor.consensus else recipe.evaluators(Calibrator)
-    for calibrator in calibrators[:1]:
-        unlabelled = replace(outcome, probabilities=predictor.cluster_map.probabilities(components), labels=None)
-        state, section = calibrator.fit(unlabelled, random_stream(recipe.seed, "calibrate"))
-        predictor.calibration = calibrator, state
-        sections.append(section)
+@dataclass(frozen=True)
+class Trained:
+    """A training, before anything is written."""
 
-    size = usual_size(dataset.x)
-    odd = oddness(dataset.x, data.preprocessing, size)
+    recipe: Recipe
+    """Of a recipe with candidates, the one that was chosen."""
+    dataset: Dataset
+    predictor: Predictor
+    outcome: Outcome
+    components: np.ndarray
+    """The rows' probabilities over the model's own components."""
+    history: list[dict[str, Any]]
+    facts: Facts
+    """The stages, the repeats, the candidates and the refinements."""
+    earlier: dict[str, list[Weights]]
+    """Each repeat's weights after each stage but the last."""
+    sections: list[Section] = field(default_factory=list)
+
+    @property
+    def divided(self) -> np.ndarray:
+        """The rows' probabilities over the components that the predictor's divisions leave."""
+        return self.predictor.divided(self.outcome.x, self.outcome.codes, self.components)
+
+    def with_clusters(self, cluster_map: ClusterMap) -> "Trained":
+        """Return it with other clusters, whose probabilities are not yet calibrated."""
+        result = Result(cluster_map.probabilities(self.divided), cluster_map.names)
+        outcome = replace(self.outcome, probabilities=result.probabilities, finished=result)
+        return replace(self, predictor=self.predictor.changed(cluster_map=cluster_map), outcome=outcome)
+
+
+def finish(trained: Trained, registry: Registry, training: np.ndarray | None) -> Trained:
+    """Make clusters of a model's components. `training` is true for the rows that it was trained on."""
+    recipe, hints, predictor = trained.recipe, trained.dataset.hints, trained.predictor
+    if recipe.split:
+        return scored(trained, training)
+
+    if hints and not follows_hints(predictor.parts[predictor.assign]):
+        start = trained.outcome.assigned
+        count = count_with_hints(hints, start, recipe.bounds) if recipe.bounds else predictor.clusters
+        rng = random_stream(recipe.seed, "hints")
+        trained = replace(trained, predictor=with_hints(predictor, trained.outcome, hints, start, count, registry, rng))
+    return scored(named_anew(by_size(trained)), training)
+
+
+def by_size(trained: Trained) -> Trained:
+    """Make each component a cluster, unless it is too small."""
+    divided, smallest = trained.divided, trained.recipe.min_size
+    trained = trained.with_clusters(ClusterMap.by_size(divided, smallest))
+    sizes = trained.outcome.result.sizes
+    if merged := divided.shape[1] - len(sizes):
+        log.warning(f"{merged} cluster(s) had fewer than {smallest:,} rows, and have joined their nearest.")
+    if smallest > max(1, sizes.min()):
+        log.warning(f"Even with two clusters, one has only {sizes.min():,} of the {smallest:,} rows wanted.")
+    return trained
+
+
+def named_anew(trained: Trained) -> Trained:
+    """Name the clusters after the hints' classes, and the others after their data."""
+    hints, result = trained.dataset.hints, trained.outcome.result
+    given = hinted_names(hints, result.cluster, len(result.sizes)) if hints else {}
+    return named(trained, given, {})
+
+
+def named(trained: Trained, given: Mapping[int, str], kept: Mapping[int, str]) -> Trained:
+    """Describe every cluster, and name those that have neither a user's name nor one to keep."""
+    cluster_map = trained.predictor.cluster_map
+    suggested: Any = [(name, "") for name in ClusterMap.one_to_one(len(cluster_map.names)).names]
+    for namer in trained.recipe.evaluators(Namer)[-1:]:
+        try:
+            found = namer.names(replace(trained.outcome, labels=None, dataset=trained.dataset))
+            suggested = [(name or usual, text) for (name, text), (usual, _) in zip(found, suggested, strict=True)]
+        except Exception as error:  # a name is not worth the training that came before it
+            log.warning(f"'{namer.name}' could not name the clusters: {describe(error)}")
+
+    taken = {name.casefold() for name in given.values()}
+    kept = {cluster: name for cluster, name in kept.items() if name.casefold() not in taken}
+    cluster_map = replace(cluster_map.named(suggested, {**kept, **given}), named_by_user=sorted(given))
+    outcome = replace(trained.outcome, finished=replace(trained.outcome.result, names=cluster_map.names))
+    return replace(trained, predictor=trained.predictor.changed(cluster_map=cluster_map), outcome=outcome)
+
+
+def scored(trained: Trained, training: np.ndarray | None = None) -> Trained:
+    """Give each row its confidence and its outlier score."""
+    trained = _calibrated(trained)
+    predictor, outcome, raw = trained.predictor, trained.outcome, trained.dataset.x
+    size = float(predictor.outliers.usual_size) if predictor.outliers else usual_size(raw)
+    odd = oddness(raw, predictor.preprocessing, size)
     warn_of_empty_rows(odd)
-    predictor.outliers = OutlierScale.fit(data.x, odd, outcome.assigned, components.shape[1], data.training, size)
-    result = predictor.result_of(data.x, odd, outcome.codes, components)
-    if recipe.min_size > max(1, result.sizes.min()):
-        log.warning(
-            f"Even with two clusters, one has only {result.sizes.min():,} of the {recipe.min_size:,} rows wanted."
-        )
+
+    own, count = trained.components.argmax(axis=1), trained.components.shape[1]
+    predictor = predictor.changed(
+        outliers=predictor.outliers or OutlierScale.fit(outcome.x, odd, own, count, training, size)
+    )
+    result = predictor.result_of(outcome.x, odd, outcome.codes, trained.components)
+
     of_component = predictor.cluster_map.of_component
-    return replace(outcome, probabilities=result.probabilities, finished=result, of_component=of_component), sections
+    if predictor.divisions:
+        of_component = [int(np.bincount(result.cluster[own == one], minlength=1).argmax()) for one in range(count)]
+    outcome = replace(outcome, probabilities=result.probabilities, finished=result, of_component=of_component)
+    return replace(trained, predictor=predictor, outcome=outcome)
+
+
+def _calibrated(trained: Trained) -> Trained:
+    """Repeats and hints are votes already. Other methods know nothing of the hints, and would only disagree."""
+    recipe, predictor = trained.recipe, trained.predictor
+    calibrators = recipe.evaluators(Calibrator)
+    if recipe.split or predictor.consensus or trained.dataset.hints or not calibrators:
+        return replace(trained, predictor=predictor.changed(calibration=None))
+    state, section = calibrators[0].fit(replace(trained.outcome, labels=None), random_stream(recipe.seed, "calibrate"))
+    predictor = predictor.changed(calibration=(calibrators[0], state))
+    return replace(trained, predictor=predictor, sections=[*trained.sections, section])

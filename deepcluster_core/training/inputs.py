@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from deepcluster_core.data.dataset import Dataset
+from deepcluster_core.data.hints import Hints
 from deepcluster_core.data.labels import UNLABELLED, Labels, as_numbers
 from deepcluster_core.data.preprocessing import Preprocessing, Preprocessor
 from deepcluster_core.data.rows import Rows, count_copies, count_distinct
@@ -68,7 +69,7 @@ class Inputs:
         if dataset.side:
             log.info(f"Side columns, which are not features: {first_few(list(dataset.side), 20)}")
         self.dataset = dataset
-        self.labels = _labels(dataset, recipe)
+        self.labels = labels_of(dataset, recipe)
         self.split = self.training = self.known = None
         if recipe.split:
             self.split, self.known = _divide(recipe.split, dataset, self.labels, recipe.seed)
@@ -81,7 +82,9 @@ class Inputs:
         """Fit the preprocessing on the training rows alone, and refuse data that does not suit the components."""
         components = [spec for _, spec in recipe.components()]
         promised = {name for transform in recipe.preprocess for name in transform.makes_side}
-        side = side_columns_for(components, self.dataset.side, promised)
+        hints = self.dataset.hints.as_side(self.dataset.x.shape[0]) if self.dataset.hints else {}
+        side = side_columns_for(components, {**self.dataset.side, **hints}, promised)
+        check_room_for_hints(self.dataset.hints, recipe.bounds.most if recipe.bounds else recipe.clusters)
         preprocessing, x = self.preprocessor.fit(recipe.preprocess)
         for name in {name for spec in components for name in spec.side_columns()} - side.keys():
             side[name] = preprocessing.side_column(name, self.dataset.x, self.dataset.side)
@@ -113,6 +116,13 @@ class Inputs:
         return len(self.labels.names)
 
 
+def check_room_for_hints(hints: Hints | None, clusters: int | str | None) -> None:
+    """Refuse fewer clusters than the hints have classes."""
+    if hints and isinstance(clusters, int) and clusters < len(hints.classes):
+        names = first_few(hints.classes, 12)
+        raise InputError(f"The hints name {len(hints.classes)} classes ({names}), so {clusters} clusters are too few.")
+
+
 def counted(recipe: Recipe, data: Prepared, rows: np.ndarray) -> Prepared:
     """Choose the number of clusters among these training rows, or their codes."""
     assert recipe.bounds is not None
@@ -127,13 +137,16 @@ def side_columns_for(
     """Return the side columns that these components read, but for those `promised` by a transform."""
     wanted = {name: spec for spec in components for name in spec.side_columns() if name not in promised}
     for name, spec in wanted.items():
+        if name in Hints.columns and name not in side:
+            raise InputError(f"'{spec.name}' follows hints, and the run has none. Give some with --hints FILE.")
         if name not in side:
             hint = suggest(name, side) if side else f"If the source has the option, add: --set 'data.side=[{name}]'"
             raise InputError(f"'{spec.name}' reads the side column '{name}', which the data lacks. {hint}")
     return {name: as_numbers(side[name]) for name in wanted}
 
 
-def _labels(dataset: Dataset, recipe: Recipe) -> Labels | None:
+def labels_of(dataset: Dataset, recipe: Recipe) -> Labels | None:
+    """Return the numbered labels. A clustering goes on without those that cannot be read."""
     try:
         return None if dataset.labels is None else Labels.read(dataset.labels, recipe.minus_one)
     except InputError as error:

@@ -15,7 +15,6 @@ from deepcluster_core.data.rows import largest_value
 from deepcluster_core.device.startup import in_float32
 from deepcluster_core.errors import RunError
 from deepcluster_core.interfaces.evaluator import Combiner, Outcome
-from deepcluster_core.interfaces.section import Section
 from deepcluster_core.model.clusters import ClusterMap
 from deepcluster_core.model.earlier import borrowed_weights
 from deepcluster_core.model.network import Weights
@@ -25,7 +24,7 @@ from deepcluster_core.recipe.order import PRETRAINED, pretraining_of
 from deepcluster_core.recipe.schema import Recipe, plain
 from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.training.checkpoints import checkpoints_of
-from deepcluster_core.training.finishing import finish
+from deepcluster_core.training.finishing import Trained, finish
 from deepcluster_core.training.inputs import Prepared, counted
 from deepcluster_core.training.progress import Facts, Watch, prefixed
 from deepcluster_core.training.scores import check_result, outcome_of, scalars, scores_of, spreads
@@ -36,23 +35,6 @@ log = logging.getLogger("deepcluster")
 
 DEFAULT_JOBS = 4  # each worker holds a backend
 ROWS_FILE = "rows.npy"
-
-
-@dataclass(frozen=True)
-class Trained:
-    """A finished training, before anything is written."""
-
-    recipe: Recipe
-    """Of a recipe with candidates, the one that was chosen."""
-    dataset: Dataset
-    predictor: Predictor
-    outcome: Outcome
-    history: list[dict[str, Any]]
-    sections: list[Section]
-    facts: Facts
-    """The stages, the repeats and the candidates."""
-    earlier: dict[str, list[Weights]]
-    """Each repeat's weights after each stage but the last."""
 
 
 class Repeats:
@@ -157,20 +139,19 @@ class Repeats:
 
     def _trained(self, predictor: Predictor, outcome: Outcome, kept: list[Record], facts: Facts) -> Trained:
         _warn_of_undone_stages(kept)
-        outcome, sections = finish(predictor, outcome, self.recipe, self.dataset, self.data)
         *earlier_stages, _ = kept[0].weights
-        earlier = {stage: [record.weights[stage] for record in kept] for stage in earlier_stages}
-        facts = {"stages": kept[0].stages, **facts}
-        return Trained(
+        trained = Trained(
             self.recipe,
             self.dataset,
             predictor,
-            outcome,
-            self.history,
-            [*self.data.sections, *sections],
-            facts,
-            earlier,
+            replace(outcome, counted=self.recipe.bounds is not None),
+            components=outcome.probabilities,
+            history=self.history,
+            facts={"stages": kept[0].stages, **facts},
+            earlier={stage: [record.weights[stage] for record in kept] for stage in earlier_stages},
+            sections=self.data.sections,
         )
+        return finish(trained, self.registry, self.data.training)
 
 
 @dataclass(frozen=True)

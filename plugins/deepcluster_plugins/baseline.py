@@ -42,7 +42,7 @@ class Baseline(Evaluator):
             ["k-means", *theirs.values()],
         ]
         metrics = {"quality": quality, "baselines": {"kmeans": theirs}}
-        yield Section("Beside plain k-means", EXPLANATION, table, metrics=metrics)
+        yield Section("Beside plain k-means", EXPLANATION, table, metrics=metrics, about="method")
 
 
 def _kmeans(x: np.ndarray, order: np.ndarray, clusters: int) -> np.ndarray:

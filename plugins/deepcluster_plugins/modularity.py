@@ -43,7 +43,7 @@ class Modularity(Chooser):
         table: list[tuple[object, ...]] = [("candidate", "clusters", "modularity", "")]
         for name, outcome in candidates.items():
             table.append((name, len(outcome.result.sizes), scores[name], "chosen" if name == best else ""))
-        return best, Section("The candidates", EXPLANATION, table, metrics={"modularity": scores})
+        return best, Section("The candidates", EXPLANATION, table, metrics={"modularity": scores}, about="method")
 
     def score(self, links: Any, groups: np.ndarray) -> float:
         """Return the modularity of a partition, given symmetric links."""

@@ -1,6 +1,7 @@
 """How surely each row, and each cluster, would be found again by other methods."""
 
 import logging
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -27,10 +28,7 @@ POWERS = np.geomspace(0.25, 16, 30)
 USUAL_SQUARE = 20  # a row's squared distance to its own Gaussian, which has about this many dimensions
 VERDICTS = ((0.85, "stable"), (0.65, "fairly stable"), (0.0, "doubtful"))
 MOST_PRINTED = 20
-EXPLANATION = (
-    "The rows were clustered again by other methods, on other scalings. A cluster's stability is how often its rows "
-    "stayed together. The mean confidence follows that, and a row's falls towards a border."
-)
+EXPLANATION = "The rows were grouped again in many other ways. Stability is how often a cluster's rows stayed together."
 
 
 class Stability(Calibrator):
@@ -53,7 +51,7 @@ class Stability(Calibrator):
         state = _anchors(codes, assigned, len(sizes), rng)
         both = _closeness(codes, state), _likeliness(outcome.probabilities[rows])
         state["powers"] = np.array([_power(logits, assigned, agreement.mean()) for logits in both])
-        return state, _section(stability, sizes)
+        return state, _section(stability, sizes, outcome.result.names)
 
     def calibrate(self, codes: np.ndarray, probabilities: np.ndarray, state: State) -> np.ndarray:
         """Return the mean of the two. Together they tell right from wrong rows better than either does."""
@@ -129,11 +127,16 @@ def _probabilities(logits: np.ndarray, assigned: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def _section(stability: np.ndarray, sizes: np.ndarray) -> Section:
+def _section(stability: np.ndarray, sizes: np.ndarray, names: Sequence[str]) -> Section:
     table: list[tuple[object, ...]] = [("cluster", "rows", "stability", "verdict")]
     for cluster in np.flatnonzero(sizes):
         verdict = next(word for least, word in VERDICTS if stability[cluster] >= least)
         table.append((int(cluster), f"{sizes[cluster]:,}", f"{stability[cluster]:.0%}", verdict))
     rest = f"\nmetrics.json has the other {len(table) - 1 - MOST_PRINTED}." if len(table) > MOST_PRINTED + 1 else ""
     log.info(Section("", table=table[: MOST_PRINTED + 1]).table_as_text() + rest)
+    if names:
+        table[1:] = [
+            (f"{line[0]} {names[int(cluster)]}", *line[1:])
+            for line, cluster in zip(table[1:], np.flatnonzero(sizes), strict=True)
+        ]
     return Section("How stable each cluster is", EXPLANATION, table, metrics={"stability": stability.round(3).tolist()})

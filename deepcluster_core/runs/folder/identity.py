@@ -10,6 +10,7 @@ from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.rows import fingerprint_of
 from deepcluster_core.errors import InputError
 from deepcluster_core.recipe.document import Document
+from deepcluster_core.recipe.loading import filled_in
 from deepcluster_core.recipe.schema import Recipe, plain, validated
 from deepcluster_core.registry.catalogue import Registry
 
@@ -29,13 +30,21 @@ def data_identity(dataset: Dataset) -> dict[str, Any]:
         data[name] = digest.hexdigest()
     for name, side in dataset.side.items():
         data[f"side column '{name}'"] = fingerprint_of(side)
+    if dataset.hints:
+        data["hints"] = hashlib.sha256(repr(dataset.hints).encode()).hexdigest()
     if dataset.layout.columns:
         data["reading"] = READING
     return data
 
 
+def source_hash(dataset: Dataset) -> str:
+    """Return one hash of all that a source has read."""
+    read = {key: value for key, value in data_identity(dataset).items() if key != "hints"}
+    return hashlib.sha256(json.dumps(read).encode()).hexdigest()
+
+
 def identity_of(recipe: Recipe, data: dict[str, Any], registry: Registry) -> Identity:
-    """Return all that decides a run's result. The data's path is left out, as its content counts instead."""
+    """Return all that decides a run's result. Paths are left out, as their content counts instead."""
     weights = (Path(run, "model", "weights.npz") for run in sorted(recipe.earlier_runs))
     starts = [hashlib.sha256(file.read_bytes()).hexdigest() for file in weights if file.is_file()]
     plugins = dict(registry.file_hashes)
@@ -75,13 +84,15 @@ def refuse(folder: Path, found: list[str]) -> None:
 def _settings(recipe: Recipe) -> dict[str, Any]:
     settings = plain(recipe)
     (settings["data"] or {}).pop("path", None)
+    settings["hints"] = settings["hints"] and "given"
+    settings["evaluate"].sort(key=lambda evaluator: evaluator["use"])
     return settings
 
 
 def _with_new_options(settings: dict[str, Any], registry: Registry) -> dict[str, Any]:
-    """An option that a later release added is at its default, and so is no change."""
+    """An option or a standard evaluator that a later release added is no change."""
     try:
-        return _settings(validated(Recipe, Document("the earlier recipe", settings), registry))
+        return _settings(filled_in(validated(Recipe, Document("the earlier recipe", settings), registry), registry))
     except InputError:  # such as a component that is no longer installed, which the comparison will name
         return settings
 

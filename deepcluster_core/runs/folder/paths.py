@@ -21,6 +21,12 @@ def check_unused(folder: Path | None) -> None:
         raise InputError(message)
 
 
+def check_outside(out: Path | None, folder: Path, what: str) -> None:
+    """Refuse to write into a folder that has to stay as it is."""
+    if out is not None and out.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{out} lies inside {what}. Choose another --out.")
+
+
 def create_folder(folder: Path | None, name: str) -> Path:
     """Create the given folder, or else a new one under `runs/`."""
     check_unused(folder)

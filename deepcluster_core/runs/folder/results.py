@@ -4,7 +4,7 @@ import json
 import logging
 import platform
 import time
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,8 @@ from deepcluster_core.recipe.document import dump
 from deepcluster_core.recipe.schema import Recipe, plain
 from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.report.page import render
-from deepcluster_core.runs.folder.sheets import write_assignments, write_records
-from deepcluster_core.training.repeats import Trained
+from deepcluster_core.runs.folder.sheets import cluster_records, write_assignments, write_records
+from deepcluster_core.training.finishing import Trained
 from deepcluster_core.training.scores import scalars, scores_of, usage
 
 log = logging.getLogger("deepcluster")
@@ -53,13 +53,17 @@ def finish_folder(folder: Path, trained: Trained, registry: Registry, started: f
     write_records(folder / "history.csv", trained.history)
     save_model(trained.predictor, folder, registry, trained.earlier)
     files.save_array(folder / "embeddings.npy", trained.outcome.codes)
-    scores = scores_of(trained.recipe, trained.outcome) | usage(trained.outcome)
+    _write_for_refining(folder, trained)
+    if not trained.recipe.split:
+        clusters = cluster_records(trained.predictor.cluster_map, trained.outcome.result.sizes)
+        write_records(folder / "clusters.csv", clusters)
+
+    own = own_metrics(trained)
     sections, figures = _illustrate(trained, folder / "figures")
     metrics = {
         "seconds": round(time.perf_counter() - started, 2),
-        **scores,
+        **own,
         **{key: value for section in sections for key, value in section.metrics.items()},
-        **trained.facts,
         **_circumstances(trained, registry),
         "warnings": warnings,
     }
@@ -67,6 +71,27 @@ def finish_folder(folder: Path, trained: Trained, registry: Registry, started: f
         _write_report(folder, trained, metrics, sections, figures)
     _write_last_files(folder, trained, metrics)
     return Finished(folder, metrics)
+
+
+def own_metrics(trained: Trained) -> dict[str, Any]:
+    """Return the entries of `metrics.json` that need no report."""
+    cluster_map = trained.predictor.cluster_map
+    return {
+        **scores_of(trained.recipe, trained.outcome),
+        **usage(trained.outcome),
+        "names": list(cluster_map.names),
+        "descriptions": list(cluster_map.descriptions),
+        **{key: value for section in trained.sections for key, value in section.metrics.items()},
+        **trained.facts,
+    }
+
+
+def _write_for_refining(folder: Path, trained: Trained) -> None:
+    if any(transform.costly for transform, _ in trained.predictor.preprocessing.steps):
+        files.save_array(folder / "features.npy", trained.outcome.x)
+    if trained.dataset.hints:
+        with files.whole_file(folder / "hints.json") as file:
+            json.dump(asdict(trained.dataset.hints), file)
 
 
 def _illustrate(trained: Trained, folder: Path) -> tuple[list[Section], list[Path]]:
@@ -114,12 +139,11 @@ def _write_report(
     folder: Path, trained: Trained, metrics: dict[str, Any], sections: list[Section], figures: list[Path]
 ) -> None:
     recipe = trained.recipe
-    source = getattr(recipe.data, "path", None) or getattr(recipe.data, "name", folder.name)
+    source = getattr(recipe.data, "path", None) or getattr(recipe.data, "name", "Clusters")
     page = render(
         title=Path(source).name,
         metrics=metrics,
-        names=trained.outcome.result.names,
-        unit="classes" if recipe.split else "clusters",
+        outcome=replace(trained.outcome, dataset=trained.dataset),
         evaluators=recipe.evaluate,
         sections=sections,
         figures=figures,

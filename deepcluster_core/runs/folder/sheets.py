@@ -13,10 +13,12 @@ from deepcluster_core.data.rows import chunks
 from deepcluster_core.errors import InputError
 from deepcluster_core.files import whole, whole_file
 from deepcluster_core.interfaces.result import Result
+from deepcluster_core.model.clusters import ClusterMap
 
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
-SHEET_ROWS = 2**20 - 1
+NEGATIVE_NUMBER = re.compile(r"-[\d.,]*\d([eE][-+]?\d+)?%?")
+SHEET_ROWS, SHEET_COLUMNS, CELL_LETTERS = 2**20 - 1, 2**14, 2**15 - 1
+WIDEST_COLUMN = 60  # letters
 OTHER_FORMATS = {".xls", ".ods", ".json", ".jsonl", ".h5ad", ".npy", ".npz", ".feather", ".gz", ".zip"}
 
 Block = dict[str, Sequence[Any]]
@@ -26,7 +28,28 @@ Block = dict[str, Sequence[Any]]
 def write_records(path: Path, records: Sequence[Mapping[str, Any]]) -> None:
     """Write a table with a column for every key that any record has."""
     columns = dict.fromkeys(key for record in records for key in record)
-    _write_text(path, [{column: [record.get(column) for record in records] for column in columns}])
+    write_text(path, [{column: [record.get(column) for record in records] for column in columns}])
+
+
+def cluster_records(cluster_map: ClusterMap, sizes: np.ndarray) -> list[dict[str, Any]]:
+    """Return the lines of `clusters.csv`."""
+    descriptions = cluster_map.descriptions or [""] * len(sizes)
+    return [
+        {"cluster": number, "name": name, "size": size, "share": round(size / int(sizes.sum()), 6), "description": text}
+        for number, (name, size, text) in enumerate(zip(cluster_map.names, sizes.tolist(), descriptions, strict=True))
+    ]
+
+
+def read_assignments(path: Path, names: Sequence[str]) -> Any:
+    """Return a DataFrame of `cluster`, `confidence`, `outlier` and `name`, from a file of any release."""
+    import pandas as pd
+
+    table = pd.read_csv(path, dtype={"id": str, "label": str}, keep_default_na=False, na_values={"outlier": [""]})
+    if "label" in table:
+        number_of = {name: number for number, name in enumerate(_defused(names))}
+        table["cluster"] = [number_of[label] for label in table["label"]]
+    table["name"] = np.array(names, dtype=object)[table["cluster"]]
+    return table.reindex(columns=["id", "cluster", "confidence", "outlier", "name"]).set_index("id")
 
 
 def check_writable(path: Path, rows: int = 0) -> None:
@@ -41,8 +64,14 @@ def write_assignments(
     path: Path, ids: Sequence[str] | None, result: Result, is_classifier: bool, split: np.ndarray | None = None
 ) -> None:
     """Write a line per row: its cluster, or else its class and split. The suffix decides the format."""
-    write = {".xlsx": _write_workbook, ".parquet": _write_parquet}.get(path.suffix.lower(), _write_text)
-    write(path, _assignments(ids, result, is_classifier, split))
+    blocks = _assignments(ids, result, is_classifier, split)
+    match path.suffix.lower():
+        case ".xlsx":
+            write_workbook(path, {"assignments": blocks})
+        case ".parquet":
+            _write_parquet(path, blocks)
+        case _:
+            write_text(path, blocks)
 
 
 def _assignments(
@@ -74,8 +103,9 @@ def _assignments(
             }
 
 
-def _write_text(path: Path, blocks: Iterable[Block]) -> None:
-    separator = "\t" if path.suffix.lower() == ".tsv" else ","
+def write_text(path: Path, blocks: Iterable[Block], separator: str = ",") -> None:
+    """Write CSV, or TSV if the suffix says so."""
+    separator = "\t" if path.suffix.lower() == ".tsv" else separator
     with whole_file(path) as file:
         for number, block in enumerate(blocks):
             columns = [_defused(column) for column in block.values()]
@@ -88,26 +118,38 @@ def _write_text(path: Path, blocks: Iterable[Block]) -> None:
             writer.writerows(zip(*columns, strict=True))
 
 
-def _write_workbook(path: Path, blocks: Iterable[Block]) -> None:
+def write_workbook(path: Path, sheets: Mapping[str, Iterable[Block]]) -> None:
+    """Write sheets whose first row stays in view."""
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.utils import get_column_letter
 
     book = Workbook(write_only=True)
-    sheet = book.create_sheet("assignments")
-
-    def as_cell(value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
-        cell.data_type = "s"  # also if it begins with =
-        return cell
-
-    for number, block in enumerate(blocks):
-        header = [] if number else [list(block)]
-        for row in itertools.chain(header, zip(*block.values(), strict=True)):
-            sheet.append([as_cell(value) for value in row])
+    for title, blocks in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.freeze_panes = "A2"
+        for number, block in enumerate(blocks):
+            if number == 0:
+                for place, (name, column) in enumerate(block.items(), 1):
+                    longest = max(len(str(value)) for value in [name, *column[:50]])
+                    sheet.column_dimensions[get_column_letter(place)].width = min(longest + 2, WIDEST_COLUMN)
+            header = [] if number else [list(block)]
+            for row in itertools.chain(header, zip(*block.values(), strict=True)):
+                sheet.append([_text_cell(sheet, value) if isinstance(value, str) else value for value in row])
     with whole(path) as partial:
         book.save(partial)
+
+
+def _text_cell(sheet: Any, text: str) -> Any:
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if len(text) > CELL_LETTERS:
+        raise InputError(f"A cell of a sheet holds {CELL_LETTERS:,} letters, and a text has {len(text):,}. Use .csv.")
+    text = ILLEGAL_CHARACTERS_RE.sub("\ufffd", text)
+    if not text.startswith(("=", "#")):  # which would pass for a formula or an error
+        return text
+    cell = WriteOnlyCell(sheet, text)
+    cell.data_type = "s"
+    return cell
 
 
 def _write_parquet(path: Path, blocks: Iterable[Block]) -> None:

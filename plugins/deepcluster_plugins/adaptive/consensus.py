@@ -20,6 +20,7 @@ class Consensus(Prior):
     """
 
     name = "consensus"
+    standard_for = "dividing"
     provides = frozenset({"fit"})
     starts_empty = True
 

@@ -2,11 +2,14 @@
 
 import logging
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from deepcluster_core import Bounds, Counter, Section, count_distinct
+
+from .alternatives import other_numbers
 
 if TYPE_CHECKING:
     from .trials import Trial, Trials
@@ -131,4 +134,6 @@ def _evidence(tried: list["Trial"], is_weak: bool, at_limit: bool) -> Section:
     evidence = [dict(zip(names, line, strict=True)) for line in sorted(lines)]
     count = {"chosen": chosen, "runners_up": runners_up, "weak": is_weak, "at_limit": at_limit, "evidence": evidence}
     text = " ".join([verdict, *caveats, EXPLANATION])
-    return Section("The number of clusters", text, [names, *lines[:10]], metrics={"count": count})
+    details = Section("The number of clusters", text, [names, *lines[:10]])
+    plain = other_numbers(tried, chosen, details)
+    return replace(plain, metrics={**plain.metrics, "count": count})

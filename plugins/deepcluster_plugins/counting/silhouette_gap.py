@@ -67,7 +67,7 @@ def _evidence(columns: dict[str, np.ndarray], chosen: int, reason: str, weak: bo
         log.info(verdict)
     evidence = [dict(zip(columns, row, strict=True)) for row in rows]
     metrics = {"count": {"chosen": chosen, "weak": weak, "evidence": evidence}}
-    return Section("The number of clusters", f"{verdict} {EXPLANATION}", table, metrics=metrics)
+    return Section("The number of clusters", f"{verdict} {EXPLANATION}", table, metrics=metrics, about="method")
 
 
 def _curves(x: np.ndarray, counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:

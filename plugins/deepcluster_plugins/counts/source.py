@@ -2,6 +2,7 @@
 
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +53,19 @@ class Counts(FileSource):
             raise
         except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error) as error:
             raise InputError(f"{path} is damaged, or is not a file of counts ({error}).") from None
+
+    def own_rows(self, dataset: Dataset) -> Any:
+        """Return the `obs` of an .h5ad file."""
+        import h5py
+        from pandas import DataFrame
+
+        from .formats import read_h5ad
+
+        if Path(str(self.path)).suffix.lower() != ".h5ad":
+            return None
+        with h5py.File(str(self.path), "r") as file:
+            cells = read_h5ad(file, self.layer)
+            return DataFrame({"id": cells.barcodes} | {name: read() for name, read in cells.annotations.items()})
 
     def _from_hdf5(self, path: Path, expected: Layout | None) -> Dataset:
         import h5py

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from deepcluster_core import Evaluator, Need, Outcome, sample
-from deepcluster_core.toolkit import cluster_order, sheet_figure, squared_distances, unit_length
+from deepcluster_core.toolkit import cluster_order, indicator, sheet_figure, squared_distances, unit_length
 
 MAX_COLUMNS = 50
 SAMPLED_CODES = 20_000
@@ -32,7 +32,10 @@ class DecodedCentroids(Evaluator):
         from keras import ops
 
         centres = ops.convert_to_numpy(outcome.model.prior.centres())
-        centres = centres[np.unique(outcome.of_component or range(len(centres)), return_index=True)[1]]
+        owners, firsts = np.unique(outcome.of_component or range(len(centres)), return_index=True)
+        centres, sizes = centres[firsts], outcome.result.sizes
+        if outcome.split is None and len(owners) < len(sizes):  # clusters that were split off have no component
+            centres = indicator(outcome.assigned, len(sizes)).T @ outcome.codes / sizes.clip(1)[:, None]
         order = cluster_order(outcome) if outcome.split is None else list(range(len(centres)))
         order = order[:MAX_COLUMNS]
         rng = np.random.default_rng(0)

@@ -1,16 +1,13 @@
-"""Choosing the clusters and the rows to describe."""
+"""The report's cards, and its table of clusters by columns."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from deepcluster_core import Evaluator, Outcome, Rows, Section, form_of, kind_of_rows, sample
-from deepcluster_core.toolkit import is_grey_or_rgb
+from deepcluster_core import Evaluator, Outcome, Section
+from deepcluster_core.toolkit import pictures_of, ranked_members
 
-MAX_CARDS = 40
-PROFILED_ROWS = 20_000
-PROFILED_VALUES = 20_000_000
+MAX_CARDS = 30
 
 
 class Profiles(Evaluator):
@@ -20,50 +17,29 @@ class Profiles(Evaluator):
     standard_for = "report"
 
     def sections(self, outcome: Outcome) -> Iterator[Section]:
-        """Yield a card for each of the largest clusters."""
+        """Yield a card for each of the largest clusters, and a table of them all."""
         from . import curves, markers, pictures, traits
 
         dataset, sizes = outcome.dataset, outcome.result.sizes
         assert dataset is not None
         largest = np.argsort(-sizes, kind="stable")[:MAX_CARDS]
-        ranked = {int(group): _typical_first(outcome, group) for group in sorted(largest) if sizes[group]}
-        title = f"What sets each {'cluster' if outcome.split is None else 'predicted class'} apart"
+        ranked = {int(group): ranked_members(outcome, group) for group in sorted(largest) if sizes[group]}
+        pixels = pictures_of(outcome)
+
         if dataset.kind == "series":
-            cards = [curves.card(dataset.x, group, typical) for group, (typical, _) in ranked.items()]
-            yield Section(title, curves.EXPLANATION, cards=cards)
-            return
-        if markers.suit(dataset):
-            yield Section(title, markers.EXPLANATION, cards=markers.cards(dataset, outcome.assigned, ranked))
-            return
-        pixels = outcome.x if form_of(dataset.x) == "table" else dataset.x
-        if _are_pictures(pixels, dataset.kind):
-            cards = [pictures.card(pixels, group, typical, unsure) for group, (typical, unsure) in ranked.items()]
-            yield Section(title, pictures.EXPLANATION, cards=cards)
-            return
-        shown = _rows_to_profile(dataset.x, [typical[:3] for typical, _ in ranked.values()])
-        places = np.flatnonzero(shown)
-        quoted = {group: places.searchsorted(typical[:2]) for group, (typical, _) in ranked.items()}
-        cards = traits.cards(dataset, shown, outcome.assigned[shown], quoted, outcome.preprocessing)
-        yield Section(title, traits.EXPLANATION, cards=cards)
+            text, cards = curves.EXPLANATION, [curves.card(dataset.x, group, ranked[group][0]) for group in ranked]
+        elif markers.suit(dataset):
+            text, cards = markers.EXPLANATION, markers.cards(dataset, outcome.assigned, ranked)
+        elif pixels is not None:
+            text, cards = pictures.EXPLANATION, [pictures.card(pixels, group, *ranked[group]) for group in ranked]
+        else:
+            text, cards = "", []
 
-
-def _are_pictures(x: Rows, kind: str | None) -> bool:
-    if form_of(x) != "array" or not is_grey_or_rgb(x.shape[1:]):
-        return False
-    return (kind or kind_of_rows(x)) in {"images", "photos"}
-
-
-def _rows_to_profile(x: Rows, needed: list[np.ndarray]) -> np.ndarray:
-    """Choose a sample, and the `needed` rows too: a small cluster may be missing from a sample."""
-    count = min(PROFILED_ROWS, max(100, PROFILED_VALUES // math.prod(x.shape[1:])))
-    shown = np.random.default_rng(0).permutation(x.shape[0]) < count
-    shown[np.concatenate(needed)] = True
-    return shown
-
-
-def _typical_first(outcome: Outcome, group: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return a group's rows from the nearest to its middle, and from the least sure; of a large one, a sample."""
-    rows = np.flatnonzero(outcome.assigned == group)
-    rows = sample(rows, min(PROFILED_ROWS, PROFILED_VALUES // outcome.codes.shape[1]), np.random.default_rng(0))
-    distances = np.square(outcome.codes[rows] - outcome.codes[rows].mean(axis=0)).sum(axis=1)
-    return rows[np.argsort(distances)], rows[np.lexsort((-distances, outcome.probabilities[rows, group]))]
+        columns = traits.Columns(outcome, with_features=not cards)
+        if not cards:
+            text, cards = columns.explanation(), [columns.card(group, ranked[group][0][:2]) for group in ranked]
+        if np.count_nonzero(sizes) > MAX_CARDS:
+            text += f" These are the largest {MAX_CARDS}."
+        unit = "cluster" if outcome.split is None else "predicted class"
+        yield Section(f"What sets each {unit} apart", text, cards=cards, about="clusters")
+        yield columns.section()

@@ -1,137 +1,121 @@
 """The columns and the words in which a group differs most from the other rows."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+import math
 
 import numpy as np
 import pandas as pd
 
-from deepcluster_core import Card, Dataset, Preprocessing, Trait, dense, form_of
+from deepcluster_core import Card, Dataset, Outcome, Section, Trait, dense, form_of
 from deepcluster_core.toolkit import tables
 
-EXPLANATION = (
-    "Numbers are the cluster's mean and categories its share, beside those of all rows; the bar shows how far it lies "
-    "below or above the others. Words are those that it uses most beyond the others."
+from .phrases import Phrases
+
+OF_COLUMNS = (
+    "Numbers are the cluster's average and categories its share, beside those of all rows. "
+    "The bar shows how far it lies below or above the others."
 )
-TRAITS, WORDS, MAX_COLUMNS = 6, 12, 300
+OF_WORDS = "The words are those that it uses most beyond the others."
+OF_THE_TABLE = "Each cell has the average, or the commonest category. Orange is above the other rows, and blue below."
+SIDE = " (not used)"
+TRAITS, WORDS, MAX_COLUMNS, TABLE_COLUMNS = 6, 12, 300, 30
 NOTABLE = 0.1
-SHOWN_AS = {"ordered": "category", "place": "number", "time": "time", "vector": "ignored"}
-SHOWN_AS |= {treatment: treatment for treatment in ("number", "date", "category", "text", "ignored")}
-FIRST_YEAR = 1900  # a column called by a smaller number is called by its position
+PROFILED_ROWS, PROFILED_TEXTS, PROFILED_VALUES = 100_000, 20_000, 10_000_000
+ROWS_PER_GROUP = 30  # at the least, since a small cluster may be missing from a sample
 
 
-def cards(
-    dataset: Dataset,
-    shown: np.ndarray,
-    assigned: np.ndarray,
-    quoted: Mapping[int, np.ndarray],
-    preprocessing: Preprocessing,
-) -> list[Card]:
-    """Return a card for each group in `quoted`, from the rows at which `shown` is true."""
-    table = _table(dataset, shown)
-    treatments = _treatments(table, preprocessing)
-    comparisons = [
-        _comparison(name, table[name], treatment)
-        for name, treatment in treatments.items()
-        if treatment in {"number", "date", "time", "category"}
-    ]
-    written = [tables.texts(table[name]) for name in treatments if treatments[name] == "text"]
-    texts = [" ".join(parts) for parts in zip(*written, strict=True)]
-    vocabulary, rarity = tables.fit_words(texts) if texts else ([], np.zeros(0))
-    weighed = tables.weigh_words(texts, vocabulary, rarity) if vocabulary else None
-    return [
-        Card(
-            group,
-            traits=_strongest(comparisons, assigned == group),
-            words=[] if weighed is None else _top_words(weighed, vocabulary, assigned == group),
-            quotes=[texts[row][:400] for row in rows if texts and texts[row]],
-        )
-        for group, rows in quoted.items()
-    ]
+class Columns:
+    """The data as a table, cluster by cluster. Side columns describe the clusters too."""
+
+    def __init__(self, outcome: Outcome, with_features: bool = True) -> None:
+        assert outcome.dataset is not None
+        self.outcome, self.dataset = outcome, outcome.dataset
+        shown = rows_to_profile(outcome)
+        assigned, clusters = outcome.assigned[shown], len(outcome.result.sizes)
+        self.is_a_sample = len(shown) < len(outcome.assigned)
+
+        features = _features(self.dataset, shown) if with_features else pd.DataFrame()
+        described = outcome.preprocessing.describe()
+        self.features = tables.profiles_of(features, assigned, clusters, described)
+        side = {name: column[shown] for name, column in self.dataset.side.items() if column.ndim == 1}
+        self.side = tables.profiles_of(pd.DataFrame(side), assigned, clusters, {})
+        for profile in self.side:
+            profile.title += SIDE
+
+        self.written = [name for name, kind in tables.shown_as(features, described).items() if kind == "text"]
+        some = rows_to_profile(outcome, PROFILED_TEXTS) if self.written else shown[:0]
+        self.phrases = Phrases(self.texts(some), outcome.assigned[some], clusters)
+
+    def texts(self, rows: np.ndarray) -> list[str]:
+        """Return these rows' texts."""
+        parts = [tables.texts(self.dataset.x[name].iloc[rows]) for name in self.written]
+        return [" ".join(cells) for cells in zip(*parts, strict=True)]
+
+    def strongest(self, group: int, with_side: bool = True) -> list[tuple[tables.Profile, Trait]]:
+        """Return the notable traits, the strongest first."""
+        profiles = [*self.features, *self.side] if with_side else self.features
+        profiles = sorted(profiles, key=lambda profile: -abs(profile.strengths[group]))[:TRAITS]
+        return [(profile, profile.trait(group)) for profile in profiles if abs(profile.strengths[group]) > NOTABLE]
+
+    def explanation(self) -> str:
+        """Say how to read the cards."""
+        sentences = {OF_COLUMNS: self.features or self.side, OF_WORDS: self.written}
+        return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+    def card(self, group: int, quoted: np.ndarray) -> Card:
+        """Return a group's card, with the texts of some of its rows."""
+        quotes = [text[:400] for text in self.texts(quoted) if text]
+        traits = [trait for _, trait in self.strongest(group)]
+        return Card(group, traits=traits, words=self.phrases.of(group, WORDS), quotes=quotes)
+
+    def section(self) -> Section:
+        """Return the table of clusters by columns. Of many columns, it has those that differ most."""
+        names, sizes = self.outcome.result.names, self.outcome.result.sizes
+        profiles = [*_most_telling(self.features, sizes), *_most_telling(self.side, sizes)]
+        groups = np.flatnonzero(sizes).tolist()
+        table = [
+            ["", *(profile.title for profile in profiles)],
+            ["All rows", *(profile.overall for profile in profiles)],
+            *([f"{group} {names[group]}", *(profile.cell(group) for profile in profiles)] for group in groups),
+        ]
+        shades = [[0.0] * len(table[0]), *([0, *(_shade(profile, group) for profile in profiles)] for group in groups)]
+
+        text = OF_THE_TABLE
+        if len(profiles) < len(self.features) + len(self.side):
+            text += " These are the columns in which the clusters differ most."
+        if self.is_a_sample:
+            text += " The figures are of a large sample."
+        return Section("Side by side", text, table, about="clusters", shades=shades) if profiles else Section("")
 
 
-def _table(dataset: Dataset, shown: np.ndarray) -> pd.DataFrame:
-    """Return the features, or the most varied of many, and beside them the side columns that have a cell per row."""
+def rows_to_profile(outcome: Outcome, most: int = PROFILED_ROWS) -> np.ndarray:
+    """Return the numbers of a sample of the rows, with some of every cluster."""
+    assert outcome.dataset is not None
+    count = min(most, max(100, PROFILED_VALUES // math.prod(outcome.dataset.x.shape[1:])))
+    order = np.random.default_rng(0).permutation(len(outcome.assigned))
+    if count >= len(order):
+        return np.arange(len(order))
+    places = pd.Series(order).groupby(outcome.assigned[order]).cumcount().to_numpy()
+    return np.union1d(order[:count], order[places < ROWS_PER_GROUP])
+
+
+def _features(dataset: Dataset, shown: np.ndarray) -> pd.DataFrame:
+    """Return a table's own columns, or an array's most varied."""
     if form_of(dataset.x) == "table":
-        table = dataset.x[shown]
-    else:
-        flat = dense(dataset.x[shown]).reshape(shown.sum(), -1)
-        varied = np.sort(np.argsort(-flat.std(axis=0))[:MAX_COLUMNS])
-        is_named = dataset.feature_names is not None and dataset.x.ndim == 2
-        names = np.asarray(dataset.feature_names)[varied] if is_named else varied
-        table = pd.DataFrame(flat[:, varied], columns=names.astype(str))
-        table = table.loc[:, ~table.columns.duplicated()]
-    side = {f"{name} (not a feature)": column[shown] for name, column in dataset.side.items() if column.ndim == 1}
-    if not side:
-        return table.reset_index(drop=True)
-    return table.reset_index(drop=True).assign(**side)
+        return dataset.x.iloc[shown]
+    flat = dense(dataset.x[shown]).reshape(len(shown), -1)
+    varied = np.sort(np.argsort(-flat.std(axis=0))[:MAX_COLUMNS])
+    is_named = dataset.feature_names is not None and dataset.x.ndim == 2
+    names = np.asarray(dataset.feature_names)[varied] if is_named else varied
+    table = pd.DataFrame(flat[:, varied], columns=names.astype(str))
+    return table.loc[:, ~table.columns.duplicated()]
 
 
-def _treatments(table: pd.DataFrame, preprocessing: Preprocessing) -> dict[str, str]:
-    """Follow the run's own, so that a column that it ignored does not explain it."""
-    described = {name: text.partition(":")[0] for name, text in preprocessing.describe().items()}
-    return {
-        name: SHOWN_AS.get(described.get(name, "")) or SHOWN_AS.get(tables.treatment_of(table[name]).treatment, "")
-        for name in table
-    }
+def _most_telling(profiles: list[tables.Profile], sizes: np.ndarray) -> list[tables.Profile]:
+    ranked = np.argsort([-np.abs(profile.strengths) @ np.sqrt(sizes) for profile in profiles], kind="stable")
+    return [profiles[place] for place in np.sort(ranked[:TABLE_COLUMNS])]
 
 
-def _comparison(name: str, column: pd.Series, treatment: str) -> Callable[[np.ndarray], Trait]:
-    title = f"column {name}" if name.isdecimal() and int(name) < FIRST_YEAR else name
-    if treatment == "time":
-        column = _hours(column)
-    return _Means(title, column, treatment) if treatment in {"number", "date"} else _Shares(title, column)
-
-
-def _hours(column: pd.Series) -> pd.Series:
-    """A mean of times around midnight would be noon, so they are shown by the part of the day."""
-    spelling = tables.spelling_of(column, forms=["time", "number"])
-    hours = spelling.values(column) / (3_600 if spelling.form == "time" else 1)
-    return pd.Series(
-        ["" if np.isnan(start) else f"{start:02.0f}:00 to {start + 3:02.0f}:00" for start in hours // 3 * 3]
-    )
-
-
-def _strongest(comparisons: Sequence[Callable[[np.ndarray], Trait]], members: np.ndarray) -> list[Trait]:
-    traits = [compare(members) for compare in comparisons]
-    notable = [trait for trait in traits if abs(trait.strength) > NOTABLE]
-    return sorted(notable, key=lambda trait: -abs(trait.strength))[:TRAITS]
-
-
-def _top_words(weighed: Any, vocabulary: list[str], members: np.ndarray) -> list[str]:
-    lead = weighed.T @ (members / members.sum() - ~members / max(1, (~members).sum()))
-    return [vocabulary[word] for word in np.argsort(-lead)[:WORDS] if lead[word] > 0]
-
-
-class _Means:
-    def __init__(self, name: str, column: pd.Series, treatment: str) -> None:
-        self.name, self.write = name, tables.as_date if treatment == "date" else _rounded
-        spelling = tables.spelling_of(column, forms=["date"] if treatment == "date" else ["number", "duration"])
-        self.values = replace(spelling, doubt="").values(column)
-        self.known = ~np.isnan(self.values)
-
-    def __call__(self, members: np.ndarray) -> Trait:
-        own, others, every = (self.values[rows & self.known] for rows in (members, ~members, True))
-        if not (len(own) and len(others) and every.std() > 0):
-            return Trait(self.name, "", "", 0)
-        strength = np.tanh((own.mean() - others.mean()) / every.std() / 2)
-        return Trait(self.name, self.write(own.mean()), self.write(every.mean()), strength)
-
-
-class _Shares:
-    def __init__(self, name: str, column: pd.Series) -> None:
-        levels, texts = tables.levels(column), tables.texts(column)
-        self.name, self.spelt, self.places = name, np.where(texts == "", levels, texts), pd.factorize(levels)[0]
-
-    def __call__(self, members: np.ndarray) -> Trait:
-        overall = np.bincount(self.places)
-        own = np.bincount(self.places[members], minlength=len(overall))
-        lead = own / members.sum() - (overall - own) / max(1, (~members).sum())
-        level = lead.argmax()
-        name = f"{self.name}: {self.spelt[np.argmax(self.places == level)] or 'missing'}"
-        return Trait(name, f"{own[level] / members.sum():.0%}", f"{overall[level] / len(members):.0%}", lead[level])
-
-
-def _rounded(value: float) -> str:
-    return f"{value:,.0f}" if 1_000 <= abs(value) < 1e12 else f"{value:.3g}"
+def _shade(profile: tables.Profile, group: int) -> float:
+    """A category's cell shows the commonest one, which need not be the one that sets the group apart."""
+    is_shown = profile.treatment != "category" or profile.trait(group).name.endswith(f": {profile.centres()[group]}")
+    return float(profile.strengths[group]) if is_shown else 0.0

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from deepcluster_core import Dataset, InputError, Layout, dense
 from deepcluster_core.toolkit import regular_series
@@ -51,6 +52,16 @@ class Series(Table):
             found = frames.read(self, dict(expected.conventions) if expected else None)
         x = regular_series(found.series, shape, found.ids)
         return Dataset(x, found.labels, found.ids, conventions=found.conventions, kind="series")
+
+    def own_rows(self, dataset: Dataset) -> Any:
+        """Return a table's lines. In a long one, each has the result of its series."""
+        if "steps" in dataset.conventions:
+            return super().own_rows(dataset)
+        if "channels" not in dataset.conventions:
+            return None
+        row_of = {name: row for row, name in enumerate(dataset.ids or ())}
+        lines = Table(**{name: getattr(self, name) for name in Table.model_fields}).load()
+        return super().own_rows(dataset).set_axis([row_of[name] for name in lines.ids or ()])
 
     def _from_array(self, expected: Layout | None) -> Dataset:
         """Whether new rows have a label or an id among their columns can only be told at the run's own width."""

@@ -70,6 +70,20 @@ def read(source: Table, expected: Layout | None) -> Dataset:
     return Dataset(table, labels, ids, conventions=conventions, side=side)
 
 
+def as_written(source: Table) -> pd.DataFrame:
+    """Return the cells of the rows that `read` kept. `attrs` has what is needed to tell their numbers."""
+    path = Path(str(source.path))
+    table = _joined({file: _cells(source, file, None) for file in source.files()}, path)
+    separator = table.attrs.get("separator", ",")
+    table = table.drop(columns=[name for name in table if name.startswith("__index_level_")]).reset_index(drop=True)
+    is_text = table_suffix(source.files()[0]) not in WORKBOOKS | PARQUET | JSON_LINES
+    written = [name for name in table if is_text and isinstance(table[name].dtype, pd.StringDtype)]
+    table.attrs = {"separator": separator, "as_written": written} | (
+        {"decimal": source.decimal} if source.decimal else {}
+    )
+    return table
+
+
 def _cells(source: Table, path: Path, expected: Layout | None) -> pd.DataFrame:
     suffix = table_suffix(path)
     try:

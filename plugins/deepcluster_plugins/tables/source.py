@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -70,6 +70,12 @@ class Table(FileSource):
             _last_read.clear()
             _last_read[key] = read(self, None)
         return replace(_last_read[key], kind=self.holds) if self.holds else _last_read[key]
+
+    def own_rows(self, dataset: Dataset) -> Any:
+        """Return every column, as it was written."""
+        from .reading import as_written
+
+        return as_written(self)
 
 
 class TableParts(Table):

@@ -1,0 +1,1 @@
+"""`dcluster export`: the user's own rows or files, with their clusters."""
