@@ -35,6 +35,7 @@ from deepcluster_core.interfaces.evaluator import (
 from deepcluster_core.interfaces.gradient import Descent, Gradient
 from deepcluster_core.interfaces.graph import Graph
 from deepcluster_core.interfaces.judge import Judge
+from deepcluster_core.interfaces.keras_file import KerasFile
 from deepcluster_core.interfaces.loss import Columns, Loss, Survey
 from deepcluster_core.interfaces.model import Batch, Context, Model
 from deepcluster_core.interfaces.options import Options, Share, Units, Widths
@@ -48,6 +49,8 @@ from deepcluster_core.interfaces.transform import Augmentation, State, Transform
 from deepcluster_core.interfaces.update import Update, Updater
 from deepcluster_core.registry.catalogue import register
 from deepcluster_core.registry.hooks import hookimpl
+from deepcluster_core.training.progress import Position
+from deepcluster_core.training.tensorboard import TensorBoard
 
 if TYPE_CHECKING:
     from deepcluster_core.estimators import DeepClassifier, DeepClusterer, load_run
@@ -65,10 +68,11 @@ def __getattr__(name: str) -> Any:
 __all__ = [
     "LARGEST_SMALL_IMAGE", "Adversary", "Augmentation", "Batch", "Bounds", "Calibrator", "Card", "Chooser", "Columns",
     "Combiner", "Context", "Counter", "Dataset", "Decoder", "DeepClassifier", "DeepClusterer", "Descent", "Encoder",
-    "Evaluator", "FileSource", "Gradient", "Graph", "Head", "Headline", "Hints", "InputError", "Judge", "Labels",
-    "Layout", "Loss", "Model", "Namer", "Need", "Options", "Outcome", "Preprocessing", "Pretrainer", "Prior",
-    "Result", "Rows", "RunError", "Section", "Share", "Source", "Spec", "Stage", "State", "Survey", "Tensor", "Trait",
-    "Transform", "Units", "Update", "Updater", "Widths", "as_text", "check_size", "choose_backend", "chunks",
-    "collected", "colour", "count_distinct", "decode", "dense", "form_of", "hookimpl", "in_one_unit", "kind_of_rows",
-    "load_keras", "load_run", "register", "require_unit_range", "sample", "suggest",
+    "Evaluator", "FileSource", "Gradient", "Graph", "Head", "Headline", "Hints", "InputError", "Judge", "KerasFile",
+    "Labels", "Layout", "Loss", "Model", "Namer", "Need", "Options", "Outcome", "Position", "Preprocessing",
+    "Pretrainer", "Prior", "Result", "Rows", "RunError", "Section", "Share", "Source", "Spec", "Stage", "State",
+    "Survey", "Tensor", "TensorBoard", "Trait", "Transform", "Units", "Update", "Updater", "Widths", "as_text",
+    "check_size", "choose_backend", "chunks", "collected", "colour", "count_distinct", "decode", "dense", "form_of",
+    "hookimpl", "in_one_unit", "kind_of_rows", "load_keras", "load_run", "register", "require_unit_range", "sample",
+    "suggest",
 ]  # fmt: skip

@@ -45,17 +45,24 @@ class Changes(Roles):
     ] = None
     clusters: Annotated[
         str | None,
-        Option("--clusters", "-k", metavar="K", help="The number of clusters, 'auto', or a range such as 4..8."),
+        Option(
+            "--clusters", "-k", metavar="K", help="The number of clusters, 'auto', a range such as 4..8, or 'classes'."
+        ),
     ] = None
     min_size: Annotated[int | None, Option(metavar="ROWS", help="The fewest rows that a cluster may have.")] = None
     hints: Hints = None
     seed: Annotated[int | None, Option(help="The seed of everything random.")] = None
     repeats: Annotated[int | None, Option(help="Train this many times from different weights, and vote.")] = None
+    score_every: Annotated[
+        int | None, Option(metavar="EPOCHS", help="Add scores to history.csv this often. They never steer the run.")
+    ] = None
 
     def overrides(self) -> list[Override]:
         """Return the changes to the recipe."""
         ignored = [Override("data.side", self.ignore, "--ignore")] if self.ignore else []
-        given = _given("", clusters=self.clusters, min_size=self.min_size, seed=self.seed, repeats=self.repeats)
+        given = _given(
+            "", **{key: getattr(self, key) for key in ("clusters", "min_size", "seed", "repeats", "score_every")}
+        )
         hints = [Override("hints", str(self.hints), "--hints")] if self.hints else []
         return [*super().overrides(), *ignored, *hints, *given]
 
@@ -68,6 +75,7 @@ class Place:
         None
     )
     resume: Annotated[bool, Option("--resume", help="Go on with the unfinished work in --out.")] = False
+    tensorboard: Annotated[bool, Option("--tensorboard", help="Log each epoch to the run's tensorboard/.")] = False
     jobs: Annotated[
         int | None,
         Option(min=1, help="Repeats, or a sweep's runs, at a time. Default: a repeat per core up to 4; one run."),

@@ -31,7 +31,7 @@ def watching(live: bool) -> Iterator[Callable[[Position], None]]:
             bars.update(tasks[name], completed=done, total=total, details=text)
 
         def show(position: Position) -> None:
-            draw(position.stage, position.step, position.steps, _details(position, "\N{NO-BREAK SPACE}"))
+            draw(position.title, position.step, position.steps, _details(position, "\N{NO-BREAK SPACE}"))
 
         token = row_bar.set(lambda name, done, rows: draw(name, done, rows, f"{done:,} of {rows:,} rows"))
         try:
@@ -43,7 +43,7 @@ def watching(live: bool) -> Iterator[Callable[[Position], None]]:
 def _print_line(position: Position) -> None:
     every = math.ceil(position.epochs / LINES_PER_STAGE)
     if position.ends_epoch and (position.epochs - position.epoch) % every == 0:
-        messages.print(f"{position.stage}: {_details(position)}")
+        messages.print(f"{position.title}: {_details(position)}")
 
 
 def _details(position: Position, space: str = " ") -> str:

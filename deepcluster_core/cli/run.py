@@ -21,7 +21,8 @@ def run(recipe: options.RecipeName, changes: options.Changes, place: options.Pla
     loaded = load_recipe(recipe, installed(), data, changes.overrides())
     live = loaded.repeats == 1 and not place.scheduler
     with connected(place.jobs, place.scheduler) as workers, watching(live) as watch:
-        finished = run_recipe(loaded, installed(), place.out, workers, Path(recipe).stem, watch, place.resume)
+        name = Path(recipe).stem
+        finished = run_recipe(loaded, installed(), place.out, workers, name, watch, place.resume, place.tensorboard)
     _print_stages(finished.metrics, loaded)
     print_results(finished)
 

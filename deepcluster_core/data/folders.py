@@ -52,6 +52,18 @@ def holds_tables(path: Path) -> bool:
     return parts > 0 and 2 * parts >= len(suffixes) and not IMAGE_SUFFIXES & set(suffixes)
 
 
+def holds_cells(path: Path) -> bool:
+    """Tell an HDF5 file of counts, in the layout of AnnData or of 10x, from one of plain arrays."""
+    import h5py
+
+    try:
+        with h5py.File(path, "r") as file:
+            groups = [file.get(name) for name in file if isinstance(file.get(name, getlink=True), h5py.HardLink)]
+            return "obs" in file or any(isinstance(group, h5py.Group) and "barcodes" in group for group in groups)
+    except OSError:  # the reader of counts names the damage
+        return True
+
+
 def table_suffix(path: Path) -> str:
     """Return a file's suffix in lower case, or the one before .gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix

@@ -22,18 +22,20 @@ from deepcluster_core.estimators.inputs import is_a_list_of_texts, plain_value
 from deepcluster_core.interfaces.result import Result
 from deepcluster_core.model.predictor import Predictor
 from deepcluster_core.model.saved import save_model
+from deepcluster_core.model.standalone import keras_encoder
 from deepcluster_core.recipe.loading import RecipeLike, load_recipe
 from deepcluster_core.recipe.overrides import Override
 from deepcluster_core.recipe.schema import Recipe
 from deepcluster_core.recipe.sources import adapted, with_hints
 from deepcluster_core.registry.catalogue import installed
-from deepcluster_core.runs.export.exporting import export, export_run
+from deepcluster_core.runs.export.exporting import ENCODER, export, export_encoder, export_run
 from deepcluster_core.runs.export.rows import Clustered
 from deepcluster_core.runs.folder.paths import create_folder
 from deepcluster_core.runs.folder.reopening import Reopened
 from deepcluster_core.runs.folder.results import finish_folder, own_metrics, write_recipe
 from deepcluster_core.training.candidates import Training, check_ready
 from deepcluster_core.training.finishing import Trained
+from deepcluster_core.training.progress import Position, Watch
 from deepcluster_core.training.workers import Workers
 from deepcluster_core.warnings import noted_warnings
 
@@ -84,9 +86,22 @@ class Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             raise InputError("Version 0.1.0 saved this run, without outlier scores. Fit it again, or refine it.")
         return scores
 
+    def preprocess(self, X: Any, side: Mapping[str, Any] | None = None) -> np.ndarray:
+        """Return the rows as the encoder reads them."""
+        rows = self._rows(X)
+        return self.predictor_.preprocessed(rows, side or {})
+
+    def keras_encoder(self) -> Any:
+        """Return a copy of the trained encoder, as a `keras.Model` of Keras's own layers."""
+        check_is_fitted(self)
+        return keras_encoder(self.predictor_)
+
     def export(self, out: str | PathLike[str]) -> None:
         """Write the training rows with their results, or the encoder, as `dcluster export` does."""
         check_is_fitted(self)
+        if Path(out).suffix.lower() == ENCODER:
+            export_encoder(self.predictor_, Path(out))
+            return
         if self._folder:
             export_run(self._folder, Path(out), None, installed())
             return
@@ -122,13 +137,19 @@ class Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             overrides.append(Override("seed", int(seed), "random_state"))
         return load_recipe(reference, installed(), None, overrides).model_copy(update={"data": None})
 
-    def _fit(self, recipe: Recipe, dataset: Dataset) -> Self:
+    def _fit(self, recipe: Recipe, dataset: Dataset, callback: Watch | None) -> Self:
         started = time.perf_counter()
         check_ready(recipe, installed())
         recipe = adapted(recipe, dataset, installed())
         dataset = dataset if dataset.hints else with_hints(dataset, recipe)
+
+        def watch(position: Position) -> None:
+            if callback and position.ends_epoch:
+                callback(position)
+
+        workers = Workers(1 if callback else self.n_jobs)  # in another process, it could not reach the caller
         with noted_warnings() as warnings:
-            trained = Training(recipe, dataset, installed()).run(lambda _: None, Workers(self.n_jobs))
+            trained = Training(recipe, dataset, installed()).run(watch, workers)
         return self._adopt_fit(LastFit(recipe, trained, time.perf_counter() - started, warnings))
 
     def _adopt_fit(self, last: LastFit) -> Self:

@@ -15,6 +15,7 @@ from deepcluster_core.recipe.loading import RecipeLike
 from deepcluster_core.recipe.overrides import Override
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs.fit import default_recipe
+from deepcluster_core.training.progress import Watch
 
 
 class DeepClassifier(ClassifierMixin, Deep):
@@ -33,8 +34,8 @@ class DeepClassifier(ClassifierMixin, Deep):
     ) -> None:
         self.recipe, self.settings, self.n_jobs, self.random_state = recipe, settings, n_jobs, random_state
 
-    def fit(self, X: Any, y: Any, side: Side = ()) -> Self:
-        """Train, and set `classes_`. `side` names or gives columns that are not features."""
+    def fit(self, X: Any, y: Any, side: Side = (), callback: Watch | None = None) -> Self:
+        """Train, and set `classes_`. `side` and `callback` are as for `DeepClusterer`."""
         rows = self._rows(X, fitting=True)
         if y is None:
             raise InputError("DeepClassifier requires y to be passed, but the target y is None.")
@@ -44,4 +45,4 @@ class DeepClassifier(ClassifierMixin, Deep):
         if not recipe.split:
             raise InputError("This recipe has no 'split', so it is a clustering. Use DeepClusterer.")
         without_a_test = recipe.split.model_copy(update={"test": 0.0})
-        return self._fit(recipe.model_copy(update={"split": without_a_test}), dataset_of(X, rows, side, y))
+        return self._fit(recipe.model_copy(update={"split": without_a_test}), dataset_of(X, rows, side, y), callback)

@@ -15,7 +15,7 @@ from deepcluster_core.data.rows import dense, form_of, sample
 from deepcluster_core.data.series import regular_series
 from deepcluster_core.errors import InputError
 from deepcluster_core.estimators.base import Deep, LastFit
-from deepcluster_core.estimators.inputs import HintsLike, Side, dataset_of, hints_of, plain_value
+from deepcluster_core.estimators.inputs import HintsLike, Side, classes_in, dataset_of, hints_of, plain_value
 from deepcluster_core.estimators.summary import Summary
 from deepcluster_core.model.centres import centres_of
 from deepcluster_core.model.predictor import Predictor
@@ -27,6 +27,7 @@ from deepcluster_core.runs.folder.reopening import Reopened
 from deepcluster_core.runs.folder.sheets import cluster_records
 from deepcluster_core.runs.refine import check_refinable
 from deepcluster_core.training.edits import Edits
+from deepcluster_core.training.progress import Watch
 from deepcluster_core.training.refining import refine
 from deepcluster_core.warnings import noted_warnings
 
@@ -58,13 +59,17 @@ class DeepClusterer(ClusterMixin, Deep):
         self.recipe, self.settings = recipe, settings
         self.n_jobs, self.random_state = n_jobs, random_state
 
-    def fit(self, X: Any, y: Any = None, side: Side = (), hints: HintsLike | None = None) -> Self:
-        """Train, and set `labels_`. `y` is ignored. `side` names or gives columns that are not features.
+    def fit(
+        self, X: Any, y: Any = None, side: Side = (), hints: HintsLike | None = None, callback: Watch | None = None
+    ) -> Self:
+        """Train, and set `labels_`. `y` only scores. `side` names or gives columns that are not features.
 
         `hints` are labels by id, as in `{3: "spam"}`; pairs, as in `[(3, 8, True)]`; or a table as for `--hints`.
         An id is a DataFrame's index, and otherwise a position.
+        `callback` gets a `Position` after each epoch.
         """
-        dataset = replace(dataset_of(X, self._rows(X, fitting=True), side), kind=self.kind)
+        rows = self._rows(X, fitting=True)
+        dataset = replace(dataset_of(X, rows, side, classes_in(y, rows.shape[0])), kind=self.kind)
         if self.kind == "series" and form_of(dataset.x) == "table":
             dataset = replace(dataset, x=regular_series(dense(dataset.x)), conventions={"steps": list(dataset.x)})
         if hints is not None:
@@ -79,7 +84,7 @@ class DeepClusterer(ClusterMixin, Deep):
             recipe = self._recipe(reference, Override("clusters", count, "n_clusters"))
         if recipe.split:
             raise InputError("This recipe has a 'split', so it is a classifier. Use DeepClassifier.")
-        return self._fit(recipe, dataset)
+        return self._fit(recipe, dataset, callback)
 
     def refine(
         self,

@@ -11,7 +11,7 @@ import pandas as pd
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.hint_tables import hints_in, read_hints
 from deepcluster_core.data.hints import Hints
-from deepcluster_core.data.labels import as_text
+from deepcluster_core.data.labels import MAX_CLASSES, as_text, comparable
 from deepcluster_core.data.rows import Rows, form_of
 from deepcluster_core.errors import InputError, suggest
 
@@ -49,6 +49,15 @@ def is_a_list_of_texts(X: Any) -> bool:
     """Tell texts from rows of numbers."""
     is_a_list = isinstance(X, list | tuple | pd.Series | np.ndarray)
     return is_a_list and len(X) > 0 and isinstance(next(iter(X)), str)
+
+
+def classes_in(y: Any, rows: int) -> np.ndarray | None:
+    """A pipeline hands a clusterer whatever target it has. Only classes can score it."""
+    if y is None or np.shape(y) != (rows,):
+        return None
+    labels = comparable(y)
+    are_measurements = labels.dtype.kind == "f" and (labels % 1 > 0).any()
+    return None if are_measurements or len(pd.unique(labels)) > MAX_CLASSES else labels
 
 
 def hints_of(hints: HintsLike, dataset: Dataset) -> Hints:

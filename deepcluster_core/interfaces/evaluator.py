@@ -73,6 +73,8 @@ class Headline:
     """What the report calls it."""
     percent: bool = False
     """Show a share as a percentage."""
+    compares: bool = True
+    """A higher value means a better run. A sweep's summary has a table for each such score."""
 
 
 class Evaluator(PartUser):

@@ -31,6 +31,10 @@ class Part(Spec):
         """Return the share of `provides` that holds with these options."""
         return self.provides
 
+    def as_pretrained(self) -> "Part":
+        """Return the simplest part that pretrains to the same weights. A sweep's runs share theirs if these agree."""
+        return self
+
     def needs_keras(self) -> bool:
         """Return False if the layer is a `PortableLayer`. A run of such parts without updates imports no Keras."""
         return True
@@ -44,6 +48,7 @@ class Encoder(Part):
     """Its layer maps rows to codes: `layer(x, training=False)` has the shape (rows, code size).
 
     May provide `posterior(x, training)`: the mean, which is the code, and the logarithm of the variance.
+    To be exported, a layer that is no `keras.Model` has `as_keras(x)`, which applies Keras's own layers to a tensor.
     """
 
     kind = "encoder"

@@ -47,6 +47,10 @@ class Transform(Spec):
         """Undo `apply` as far as possible, for pictures."""
         return x
 
+    def as_keras(self, x: Tensor, state: State) -> Tensor | None:
+        """For `export`: do what `apply` does to a symbolic tensor, with Keras's own layers. None means it cannot."""
+        return None
+
     def side_column(self, name: str, x: Rows, state: State) -> Rows:
         """Return one of `makes_side`, given all the rows as they reach this transform."""
         raise NotImplementedError

@@ -17,6 +17,7 @@ from deepcluster_core.data.labels import as_text
 from deepcluster_core.data.preprocessing import Preprocessing
 from deepcluster_core.errors import InputError, describe
 from deepcluster_core.interfaces.evaluator import Calibrator, Combiner
+from deepcluster_core.interfaces.keras_file import save_keras_files, with_keras_paths
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.spec import Spec
 from deepcluster_core.interfaces.transform import State, Transform
@@ -40,6 +41,7 @@ def save_model(
     """Write `model/`. `after` has each repeat's weights at the end of earlier stages, for later runs to start from."""
     model = folder / "model"
     model.mkdir(exist_ok=True)
+    save_keras_files(predictor.parts.values(), folder)
     for stage, each in enumerate([predictor.weights, *after.values()]):
         for repeat, weights in enumerate(each):
             _write(model / _weights_file(repeat, stage), weights)
@@ -91,7 +93,8 @@ class SavedModel:
         conventions, names = saved.get("conventions", {}), saved.get("feature_names")
         layout = Layout(shape, saved.get("columns"), conventions, names, saved.get("kind"))
         preprocessing = self._preprocessing(saved["preprocess"])
-        parts = {name: self._spec(Part, options) for name, options in saved["model"].items()}
+        described = with_keras_paths(saved["model"], self.folder.parent)
+        parts = {name: self._spec(Part, options) for name, options in described.items()}
         row_shape = saved.get("row_shape") or preprocessing.apply(np.zeros((1, *shape))).shape[1:]
         consensus = calibration = outliers = None
         if saved.get("combiner"):

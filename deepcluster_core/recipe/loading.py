@@ -9,9 +9,11 @@ from typing import Any
 
 from deepcluster_core.errors import InputError
 from deepcluster_core.interfaces.evaluator import Chooser, Combiner, Counter, Evaluator
+from deepcluster_core.interfaces.keras_file import with_keras_paths
 from deepcluster_core.interfaces.options import Location, not_a_mapping
 from deepcluster_core.recipe import checks
 from deepcluster_core.recipe.document import Document, parse, read_text
+from deepcluster_core.recipe.lists import name_the_lists
 from deepcluster_core.recipe.overrides import Override
 from deepcluster_core.recipe.schema import VERSION, Recipe, validated
 from deepcluster_core.recipe.sources import source_options
@@ -26,12 +28,14 @@ def load_recipe(
 ) -> Recipe:
     """Return a validated recipe, or raise one `InputError` with all its problems."""
     document, folder = _read(reference, registry)
+    name_the_lists(document)
     _anchor_paths(document.data, folder, registry)
     if data is not None:
         options = source_options(data, document.data.get("data"), overrides, registry)
         Override("data", options, "--data").apply(document)
     for override in overrides:
         override.apply(document)
+        name_the_lists(document)
         _anchor_paths(document.data, Path.cwd(), registry)
     recipe = _checked(document, registry)
     _check_not_overruled(overrides, recipe)
@@ -64,6 +68,7 @@ def _candidate(recipe: Recipe, name: str, origin: str, registry: Registry) -> Re
     document = Document(origin, copy.deepcopy(dict(recipe) | {"candidates": {}}))
     for key, value in settings.items():
         Override(key, value, origin).apply(document)
+        name_the_lists(document)
     try:
         candidate = _checked(document, registry)
     except InputError as error:
@@ -103,7 +108,7 @@ def _check_not_overruled(overrides: Sequence[Override], recipe: Recipe) -> None:
 
 
 def _anchor_paths(recipe: dict[str, Any], folder: Path, registry: Registry) -> None:
-    """Make the paths of the data and of earlier runs absolute, so that the saved recipe runs from anywhere."""
+    """Make every path absolute, so that the saved recipe runs from anywhere."""
     data = recipe.get("data")
     if isinstance(data, str) and data not in registry.components:
         is_a_path = not data.isidentifier() or (folder / data).exists()
@@ -111,6 +116,9 @@ def _anchor_paths(recipe: dict[str, Any], folder: Path, registry: Registry) -> N
             recipe["data"] = {"path": data}
     _anchor(recipe.get("data"), "path", folder)
     _anchor(recipe, "hints", folder)
+    for key in "model", "candidates":
+        if key in recipe:
+            recipe[key] = with_keras_paths(recipe[key], folder)
     if isinstance(recipe.get("stages"), dict):
         for stage in recipe["stages"].values():
             if isinstance(stage, dict):

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from deepcluster_core.data.labels import MinusOne
 from deepcluster_core.errors import InputError
 from deepcluster_core.interfaces.evaluator import Bounds, Evaluator
+from deepcluster_core.interfaces.keras_file import is_keras_model
 from deepcluster_core.interfaces.options import Location, Options
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.source import Source
@@ -55,10 +56,10 @@ class Recipe(Options):
     """The version of the recipe format."""
     data: Source | None = None
     """A data set's name, a path relative to the recipe, or `{path: ..., option: ...}`. `--data` sets it."""
-    clusters: Annotated[int, Field(ge=1, le=1_000)] | Annotated[str, Field(pattern=r"^(auto|\d+\.\.\d+)$")] | None = (
-        None
-    )
-    """The number of clusters, 'auto', or a range such as 4..8. A classifier's prior has one per class."""
+    clusters: (
+        Annotated[int, Field(ge=1, le=1_000)] | Annotated[str, Field(pattern=r"^(auto|classes|\d+\.\.\d+)$")] | None
+    ) = None
+    """The number of clusters, 'auto', a range such as 4..8, or 'classes' for as many as the labels have."""
     min_size: int = Field(default=1, ge=1)
     """The fewest rows that a cluster may have. A smaller one joins its nearest."""
     hints: str | None = None
@@ -82,11 +83,13 @@ class Recipe(Options):
     assign: str | None = None
     """The prior or head that gives the result. The default is the only one that can."""
     stages: dict[str, Pretrainer] = Field(min_length=1)
-    """What to train, in order, under names of your choice."""
+    """What to train, in order, under names of your choice. It may also be a list, whose entries have a `name`."""
     candidates: dict[str, dict[str, Any]] = Field(default={}, max_length=100)
     """Variants to train and compare without labels: a name for each, with settings as for `--set`. The best is kept."""
     evaluate: list[Evaluator] = []
     """Evaluators, besides the standard ones."""
+    score_every: int | None = Field(default=None, ge=1)
+    """Add the scores against the labels to `history.csv` every so many epochs. They never steer the run."""
     report: bool = True
     """Write report.html, with the evaluators that are standard for it."""
 
@@ -97,13 +100,25 @@ class Recipe(Options):
             clusters = handler(value)
         except ValueError:
             raise ValueError(
-                f"should be a whole number up to 1,000, 'auto' or a range such as 4..8, not {value!r}."
+                f"should be a whole number up to 1,000, 'auto', 'classes' or a range such as 4..8, not {value!r}."
             ) from None
-        if isinstance(clusters, str) and clusters != "auto":
+        if isinstance(clusters, str) and ".." in clusters:
             fewest, most = map(int, clusters.split(".."))
             if not 2 <= fewest <= most <= 1_000:
                 raise ValueError(f"a range has to rise, and to lie within 2..1000, unlike {clusters}.")
         return clusters
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _keras_models(cls, parts: Any, info: ValidationInfo) -> Any:
+        """A Keras model or file stands for the part that wraps one, of the kind that its key names."""
+        if not (isinstance(parts, dict) and info.context):
+            return parts
+        wrappers = {spec.kind: spec for spec in info.context.standard(Part, "keras")}
+        return {
+            name: {"use": wrappers[name], "model": part} if name in wrappers and is_keras_model(part) else part
+            for name, part in parts.items()
+        }
 
     @field_validator("candidates", mode="before")
     @classmethod
@@ -127,7 +142,7 @@ class Recipe(Options):
     @property
     def bounds(self) -> Bounds | None:
         """What a counter may choose, if the number of clusters is left to one."""
-        if not isinstance(self.clusters, str):
+        if not isinstance(self.clusters, str) or self.clusters == "classes":
             return None
         if self.clusters == "auto":
             return Bounds(smallest=self.min_size)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from deepcluster_core.data.dataset import Dataset, Layout
+from deepcluster_core.data.labels import Labels
 from deepcluster_core.data.rows import form_of
 from deepcluster_core.errors import InputError
 from deepcluster_core.interfaces.source import FileSource, Source
@@ -71,10 +72,11 @@ def with_hints(dataset: Dataset, recipe: Recipe) -> Dataset:
 
 
 def adapted(recipe: Recipe, dataset: Dataset, registry: Registry) -> Recipe:
-    """Return the recipe, with a first step that makes numbers of a table if it needs one.
+    """Return the recipe, with the number of classes if it asks for that, and a first step for a table if it needs one.
 
-    A recipe with candidates stays as it is, since their settings count its steps. Each of them is adapted instead.
+    A recipe with candidates gets no step, since their settings count its steps. Each of them is adapted instead.
     """
+    recipe = with_class_count(recipe, dataset)
     reads_tables = bool(recipe.preprocess) and "table" in recipe.preprocess[0].reads
     if form_of(dataset.x) != "table" or reads_tables or recipe.candidates:
         return recipe
@@ -84,6 +86,16 @@ def adapted(recipe: Recipe, dataset: Dataset, registry: Registry) -> Recipe:
         raise InputError(f"{names} can each make numbers of a table. Put one first in the recipe's 'preprocess'.")
     first = [transform() for transform in standard]
     return recipe.model_copy(update={"preprocess": [*first, *recipe.preprocess]})
+
+
+def with_class_count(recipe: Recipe, dataset: Dataset) -> Recipe:
+    """Replace `clusters: classes` by the number of different labels. Nothing else of them is used."""
+    if recipe.clusters != "classes":
+        return recipe
+    labels = None if dataset.labels is None else Labels.read(dataset.labels, recipe.minus_one)
+    if labels is None or len(labels.names) < 2:
+        raise InputError("-k classes needs labels of two classes or more. Name their column with --label.")
+    return recipe.model_copy(update={"clusters": len(labels.names)})
 
 
 def _accepts(name: Any, path: Any, registry: Registry) -> bool:

@@ -9,12 +9,15 @@ from pathlib import Path
 from deepcluster_core.recipe.schema import Recipe
 from deepcluster_core.recipe.sources import adapted, load, with_hints
 from deepcluster_core.registry.catalogue import Registry
+from deepcluster_core.runs.folder.history import GrowingHistory
 from deepcluster_core.runs.folder.identity import source_hash
+from deepcluster_core.runs.folder.pretraining import pretraining_in
 from deepcluster_core.runs.folder.results import Finished, finish_folder, write_recipe
 from deepcluster_core.runs.folder.sheets import write_records
 from deepcluster_core.runs.folder.state import RunFolder, offering_to_resume
 from deepcluster_core.training.candidates import Training, check_ready
-from deepcluster_core.training.progress import Watch
+from deepcluster_core.training.progress import Watch, together
+from deepcluster_core.training.tensorboard import TensorBoard
 from deepcluster_core.training.workers import Workers
 from deepcluster_core.warnings import noted_warnings
 
@@ -29,8 +32,13 @@ def run_recipe(
     name: str = "run",
     watch: Watch = lambda _: None,
     resume: bool = False,
+    tensorboard: bool = False,
+    pretrained: Path | None = None,
 ) -> Finished:
-    """Train, evaluate and save, or go on with the run in `out`. Wrong input is refused before the folder exists."""
+    """Train, evaluate and save, or go on with the run in `out`. Wrong input is refused before the folder exists.
+
+    `pretrained` is a finished run with the same `pretraining_key`, whose pretraining this one takes over.
+    """
     started = time.perf_counter()
     with RunFolder(out, resume) as folder, noted_warnings() as warnings:
         check_ready(recipe, registry)
@@ -44,11 +52,17 @@ def run_recipe(
                 folder.tidy()
                 return Finished(folder.path, folder.metrics())
         training = Training(recipe, dataset, registry)
+        if pretrained:
+            training.take_pretraining(pretraining_in(pretrained, recipe, registry))
         checkpoints = folder.create(name, recipe, dataset, registry)
+        path = folder.path.resolve()
+        watchers: list[Watch] = [watch, GrowingHistory(path / "history.csv", checkpoints.resolve() / "history.lock")]
+        if tensorboard:
+            watchers.append(TensorBoard(path / "tensorboard"))
         with offering_to_resume(folder.path):
             write_recipe(folder.path, recipe)
             try:
-                trained = training.run(watch, workers, checkpoints)
+                trained = training.run(together(*watchers), workers, checkpoints)
             except BaseException:
                 with contextlib.suppress(OSError):  # the first error says more
                     write_records(folder.path / "history.csv", training.history)

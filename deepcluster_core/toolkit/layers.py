@@ -68,6 +68,14 @@ class DenseStack(keras.Layer):
         output = keras.activations.get(self.activations[-1])(self.logits(x, training))
         return ops.normalize(output, axis=-1) if self.unit_length else output
 
+    def as_keras(self, x: Tensor) -> Tensor:
+        """Do the same to a symbolic tensor, with Keras's own layers."""
+        x = keras.layers.Reshape((self.inputs,))(x)
+        for layer, activation in zip(self.dense_layers, self.activations, strict=True):
+            x = keras.layers.Activation(activation)(layer(x))
+        x = keras.layers.Reshape(self.result_shape)(x)
+        return keras.layers.UnitNormalization()(x) if self.unit_length else x
+
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
         """Spare Keras a trial call."""
         return (input_shape[0], *self.result_shape)

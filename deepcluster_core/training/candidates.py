@@ -16,9 +16,10 @@ from deepcluster_core.recipe.sources import adapted
 from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.training.finishing import Trained
 from deepcluster_core.training.inputs import Inputs, Prepared
-from deepcluster_core.training.progress import Facts, Watch, prefixed
+from deepcluster_core.training.progress import Facts, Watch, owned
 from deepcluster_core.training.repeats import Repeats
 from deepcluster_core.training.scores import scalars, scores_of
+from deepcluster_core.training.stages import Record
 from deepcluster_core.training.workers import Workers
 
 log = logging.getLogger("deepcluster")
@@ -67,6 +68,11 @@ class Training:
             return only.history
         return [{"candidate": name, **line} for name, one in self.candidates.items() for line in one.history]
 
+    def take_pretraining(self, record: Record) -> None:
+        """Begin where another run's pretraining ended."""
+        [only] = self.candidates.values()
+        only.take_pretraining(record)
+
     def run(self, watch: Watch, workers: Workers, checkpoint: Path | None = None) -> Trained:
         """Train, and return the model to save."""
         if not self.recipe.candidates:
@@ -76,7 +82,7 @@ class Training:
         for number, (name, candidate) in enumerate(self.candidates.items(), 1):
             log.info(f"Candidate {number} of {len(self.candidates)}: {name}")
             try:
-                trained[name] = candidate.train(prefixed(watch, name), workers, _subfolder(checkpoint, number))
+                trained[name] = candidate.train(owned(watch, candidate=name), workers, _subfolder(checkpoint, number))
             except RunError as error:
                 errors[name] = str(error)
                 log.warning(f"The candidate '{name}' failed, and is left out. {error}")

@@ -70,6 +70,8 @@ class Inputs:
             log.info(f"Side columns, which are not features: {first_few(list(dataset.side), 20)}")
         self.dataset = dataset
         self.labels = labels_of(dataset, recipe)
+        if recipe.score_every and self.labels is None:
+            raise InputError("Scores by epoch need labels. Name their column with --label, or give fit a y.")
         self.split = self.training = self.known = None
         if recipe.split:
             self.split, self.known = _divide(recipe.split, dataset, self.labels, recipe.seed)

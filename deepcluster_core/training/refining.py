@@ -15,6 +15,7 @@ from deepcluster_core.model.divisions import Division
 from deepcluster_core.randomness import random_stream
 from deepcluster_core.recipe.loading import filled_in
 from deepcluster_core.recipe.schema import with_clusters
+from deepcluster_core.recipe.sources import with_class_count
 from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.training.edits import Edits
 from deepcluster_core.training.examples import Examples
@@ -76,7 +77,7 @@ def _clustered_again(trained: Trained, edits: Edits, registry: Registry) -> Trai
     hints, start, count = trained.dataset.hints, trained.outcome.assigned, len(trained.outcome.result.sizes)
     recipe = trained.recipe
     if edits.clusters is not None:
-        recipe = filled_in(with_clusters(recipe, edits.clusters), registry)
+        recipe = filled_in(with_class_count(with_clusters(recipe, edits.clusters), trained.dataset), registry)
         check_room_for_hints(hints, recipe.bounds.most if recipe.bounds else recipe.clusters)
         trained, count = _counted(replace(trained, recipe=recipe))
         everything = list(range(trained.predictor.clusters))

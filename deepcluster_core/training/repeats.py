@@ -26,7 +26,7 @@ from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.training.checkpoints import checkpoints_of
 from deepcluster_core.training.finishing import Trained, finish
 from deepcluster_core.training.inputs import Prepared, counted
-from deepcluster_core.training.progress import Facts, Watch, prefixed
+from deepcluster_core.training.progress import Facts, Watch, owned
 from deepcluster_core.training.scores import check_result, outcome_of, scalars, scores_of, spreads
 from deepcluster_core.training.stages import Record, StageLoop
 from deepcluster_core.training.workers import Workers
@@ -70,6 +70,15 @@ class Repeats:
             outcome = StageLoop(self.recipe, self.data, self.network, record, watch, checkpoints).run(self.borrowed[0])
         return self._single(outcome)
 
+    def take_pretraining(self, record: Record) -> None:
+        """Let the first repeat begin with another model's encoder and decoder. Its other parts stay untrained."""
+        own = self.network.get_weights()
+        keys = [key for key in own if self.recipe.kinds[key.rpartition("/")[0]] in PRETRAINED]
+        weights = {
+            entry: own | {key: theirs[key] for key in keys if key in theirs} for entry, theirs in record.weights.items()
+        }
+        self.records[0] = replace(record, weights=weights)
+
     def _count_after_pretraining(self, watch: Watch, checkpoint: Path | None) -> None:
         """Pretrain the first repeat, count among its codes, and build the model again for that many clusters."""
         early = self.recipe.model_copy(update={"stages": pretraining_of(self.recipe)})
@@ -85,8 +94,7 @@ class Repeats:
         if any(np.shape(record.final.get(key, ())) != own[key].shape for key in pretrained):
             self.records[0] = Record(record.seed)  # the encoder depends on the number, so it starts again
             return
-        for entry, weights in record.weights.items():
-            record.weights[entry] = own | {key: weights[key] for key in pretrained}
+        self.take_pretraining(record)
 
     def _train_in_workers(self, watch: Watch, workers: Workers, checkpoint: Path | None) -> None:
         data = self.data
@@ -173,7 +181,7 @@ class _Repeat:
         data, record = self.data, self.record
         if self.checkpoint and not len(data.x):
             data = replace(data, x=np.asarray(np.load(self.checkpoint / ROWS_FILE, mmap_mode="r")))
-        watch = prefixed(self.watch, f"repeat {self.number}")
+        watch = self.watch if self.recipe.repeats == 1 else owned(self.watch, repeat=self.number)
         try:
             with checkpoints_of(self.checkpoint, self.number) as checkpoints, in_float32(self.recipe.needs_keras):
                 network = self.predictor.build(record.seed)

@@ -49,6 +49,7 @@ class StageLoop:
         self.recipe, self.data, self.network = recipe, data, network
         self.record, self.watch, self.checkpoints = record, watch, checkpoints
         self.engine = Engine(network, data.training_examples(), data.validation_examples(), record.seed, self._report)
+        self.untrained = self._assigner_weights()
         self.scored: tuple[Weights, Outcome] | None = None
         """The last outcome that was scored, with the weights that gave it."""
 
@@ -139,6 +140,16 @@ class StageLoop:
 
     def _report(self, position: Position) -> None:
         if position.ends_epoch:
-            line = {"stage": position.stage, "epoch": position.epoch, "seconds": round(position.seconds, 3)}
-            self.record.history.append(line | position.values)
+            position = replace(position, values=self._scores_for_watching(position) | position.values)
+            self.record.history.append(position.line)
         self.watch(position)
+
+    def _scores_for_watching(self, position: Position) -> dict[str, float]:
+        """There are none before the part that assigns has learned anything."""
+        every = self.recipe.score_every
+        is_due = every is not None and position.epoch % every == 0
+        if not (is_due and self.data.labels and self._assigner_weights() != self.untrained):
+            return {}
+        constants = {one.score for evaluator in self.recipe.evaluate for one in evaluator.headlines if not one.compares}
+        scores = scalars(scores_of(self.recipe, outcome_of(self.network, self.data)))
+        return {name: value for name, value in scores.items() if name not in constants}

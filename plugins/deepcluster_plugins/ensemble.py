@@ -22,7 +22,7 @@ class Ensemble(Combiner):
 
     name = "ensemble"
     standard_for = "repeats"
-    headlines = (Headline("agreement", "agreement of repeats", percent=True),)
+    headlines = (Headline("agreement", "agreement of repeats", percent=True, compares=False),)
 
     def fit(self, repeats: Sequence[Outcome]) -> State:
         """Find each repeat's permutation. A classifier's classes already match."""

@@ -19,7 +19,7 @@ class Hungarian(Evaluator):
     standard_for = "clustering"
     headlines = (
         Headline("accuracy", "accuracy", percent=True),
-        Headline("largest_class", "in the largest class", percent=True),
+        Headline("largest_class", "in the largest class", percent=True, compares=False),
         Headline("nmi", "NMI"),
         Headline("ari", "ARI"),
     )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from pydantic import Field
 
-from deepcluster_core import Rows, State, Transform, form_of, sample
+from deepcluster_core import Rows, State, Tensor, Transform, form_of, sample
 from deepcluster_core.toolkit import fitted_rows, principal_axes, unit_length
 
 SPARSE_BELOW = 0.1
@@ -55,6 +55,19 @@ class Pca(Transform):
         flat = (x * state.get("scales", 1)) @ state["axes"].T + state["mean"] if "axes" in state else x
         return (flat + state.get("offsets", 0)).reshape(-1, *state["shape"])
 
+    def as_keras(self, x: Tensor, state: State) -> Tensor:
+        """It is a dense layer."""
+        from keras import layers
+
+        shift = state.get("mean", state.get("offsets", np.zeros(())))
+        x = layers.Rescaling(1.0, (-shift).tolist())(layers.Reshape((-1,))(x))
+        if "axes" not in state:
+            return x
+        dense = layers.Dense(state["axes"].shape[1], use_bias=False, trainable=False)
+        projected = dense(x)
+        dense.set_weights([state["axes"] / state.get("scales", 1)])
+        return projected
+
 
 def _offsets(x: Rows) -> State:
     """Rows far from 0 are moved there, or their differences would be lost to float32."""
@@ -83,3 +96,9 @@ class UnitLength(Transform):
 
             return normalize(x)
         return unit_length(x.reshape(len(x), -1)).reshape(x.shape)
+
+    def as_keras(self, x: Tensor, state: State) -> Tensor:
+        """Keras has a layer for it."""
+        from keras.layers import UnitNormalization
+
+        return UnitNormalization(list(range(1, len(x.shape))))(x)

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from deepcluster_core import State, Transform, chunks
+from deepcluster_core import State, Tensor, Transform, chunks
 
 
 class _Linear(Transform):
@@ -15,6 +15,13 @@ class _Linear(Transform):
     def restore(self, x: np.ndarray, state: State) -> np.ndarray:
         """Return to the data's own units."""
         return x * state["scale"] + state["shift"]
+
+    def as_keras(self, x: Tensor, state: State) -> Tensor:
+        """The shift comes first, or a large one would cost precision."""
+        from keras.layers import Rescaling
+
+        factor = 1 / np.where(state["scale"] > 0, state["scale"], np.inf)
+        return Rescaling(factor.tolist())(Rescaling(1.0, (-state["shift"]).tolist())(x))
 
 
 class _Scaling(_Linear):
@@ -38,6 +45,12 @@ class UnitRange(_Scaling):
     def apply(self, x: np.ndarray, state: State) -> np.ndarray:
         """Shift, scale and clip."""
         return super().apply(x, state).clip(0, 1)
+
+    def as_keras(self, x: Tensor, state: State) -> Tensor:
+        """A bounded ReLU clips."""
+        from keras.layers import ReLU
+
+        return ReLU(max_value=1.0)(super().as_keras(x, state))
 
 
 class Standardise(_Scaling):

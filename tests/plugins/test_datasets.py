@@ -12,11 +12,12 @@ import pytest
 
 from deepcluster_core import InputError
 from deepcluster_plugins.datasets import FashionMnist, Mnist
-from deepcluster_plugins.datasets.idx import read_files
+from deepcluster_plugins.datasets.download import read_files
+from deepcluster_plugins.datasets.sources import idx_array
 from helpers import cli
 
 CONTENT = bytes([0, 0, 8, 2, 0, 0, 0, 2, 0, 0, 0, 3, 1, 2, 3, 4, 5, 6])
-CHECKSUMS = {"rows": hashlib.md5(CONTENT).hexdigest()}
+CHECKSUMS = {"rows.gz": hashlib.md5(CONTENT).hexdigest()}
 ROWS = [[1, 2, 3], [4, 5, 6]]
 
 
@@ -46,8 +47,8 @@ def server(tmp_path, monkeypatch):
 
 def test_the_first_good_mirror_is_downloaded_once(server):
     mirrors = [f"{server}/{name}/" for name in ("gone", "bad", "good")]
-    assert read_files("set", CHECKSUMS, mirrors)[0].tolist() == ROWS
-    assert read_files("set", CHECKSUMS, mirrors[:1])[0].tolist() == ROWS
+    assert idx_array(read_files("set", CHECKSUMS, mirrors)[0]).tolist() == ROWS
+    assert idx_array(read_files("set", CHECKSUMS, mirrors[:1])[0]).tolist() == ROWS
 
 
 def test_a_wrong_download_is_not_kept(server):
@@ -62,14 +63,14 @@ def test_a_cut_transfer_is_called_so(server):
 
 
 def test_a_mirror_may_stall_for_longer_than_it_may_take_to_connect(server, monkeypatch):
-    monkeypatch.setattr("deepcluster_plugins.datasets.idx.CONNECT_SECONDS", 0.2)
-    assert read_files("set", CHECKSUMS, [f"{server}/good/rows.gz?slow="])[0].tolist() == ROWS
+    monkeypatch.setattr("deepcluster_plugins.datasets.download.CONNECT_SECONDS", 0.2)
+    assert idx_array(read_files("set", CHECKSUMS, [f"{server}/good/rows.gz?slow="])[0]).tolist() == ROWS
 
 
 def test_a_cached_file_is_checked_by_its_content(server):
     Path("cache/set").mkdir(parents=True)
     Path("cache/set/rows").write_bytes(CONTENT)
-    assert read_files("set", CHECKSUMS, [])[0].tolist() == ROWS
+    assert idx_array(read_files("set", CHECKSUMS, [])[0]).tolist() == ROWS
     Path("cache/set/rows").write_bytes(gzip.compress(CONTENT)[:-9])
     with pytest.raises(InputError, match="rows is damaged"):
         read_files("set", CHECKSUMS, [])

@@ -85,6 +85,7 @@ def _settings(recipe: Recipe) -> dict[str, Any]:
     settings = plain(recipe)
     (settings["data"] or {}).pop("path", None)
     settings["hints"] = settings["hints"] and "given"
+    del settings["score_every"]
     settings["evaluate"].sort(key=lambda evaluator: evaluator["use"])
     return settings
 

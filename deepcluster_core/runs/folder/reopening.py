@@ -1,7 +1,6 @@
 """Taking up a finished run again, with the data that it was made from."""
 
 import contextlib
-import csv
 import json
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,6 +21,7 @@ from deepcluster_core.model.saved import SavedModel, load_predictor
 from deepcluster_core.recipe.loading import load_recipe
 from deepcluster_core.recipe.sources import load, source_for
 from deepcluster_core.registry.catalogue import Registry
+from deepcluster_core.runs.folder.history import read_history
 from deepcluster_core.runs.folder.identity import source_hash
 from deepcluster_core.runs.folder.sheets import read_assignments
 from deepcluster_core.training.finishing import Trained
@@ -146,12 +146,8 @@ class Reopened:
     def _history(self) -> list[dict[str, Any]]:
         if not (self.folder / "history.csv").exists():
             return []
-        with self._blamed("history.csv"), (self.folder / "history.csv").open(encoding="utf-8", newline="") as file:
-            lines = ({key: cell for key, cell in line.items() if cell} for line in csv.DictReader(file))
-            return [
-                {key: cell if key in {"stage", "candidate"} else json.loads(cell) for key, cell in line.items()}
-                for line in lines
-            ]
+        with self._blamed("history.csv"):
+            return read_history(self.folder / "history.csv")
 
     def _array(self, name: str) -> np.ndarray:
         with self._blamed(name):

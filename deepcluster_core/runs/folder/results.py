@@ -12,6 +12,7 @@ from typing import Any
 from deepcluster_core import files
 from deepcluster_core.device.startup import describe_device
 from deepcluster_core.errors import describe
+from deepcluster_core.interfaces.keras_file import save_keras_files
 from deepcluster_core.interfaces.section import Section
 from deepcluster_core.model.saved import save_model
 from deepcluster_core.recipe.document import dump
@@ -43,7 +44,8 @@ class Finished:
 
 
 def write_recipe(folder: Path, recipe: Recipe) -> None:
-    """Write the recipe, with everything filled in."""
+    """Write the recipe, with everything filled in, and any files that its parts hold."""
+    save_keras_files(recipe.model.values(), folder)
     with files.whole_file(folder / "recipe.yaml") as file:
         file.write(dump(plain(recipe)))
 

@@ -31,6 +31,12 @@ def write_records(path: Path, records: Sequence[Mapping[str, Any]]) -> None:
     write_text(path, [{column: [record.get(column) for record in records] for column in columns}])
 
 
+def append_record(path: Path, cells: Sequence[Any]) -> None:
+    """Add a line to a CSV file."""
+    with path.open("a", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerow(_defused(cells))
+
+
 def cluster_records(cluster_map: ClusterMap, sizes: np.ndarray) -> list[dict[str, Any]]:
     """Return the lines of `clusters.csv`."""
     descriptions = cluster_map.descriptions or [""] * len(sizes)

@@ -1,4 +1,4 @@
-"""NumPy's own files."""
+"""Files of arrays: NumPy's, HDF5 and MATLAB's."""
 
 from .source import Array
 

@@ -1,10 +1,11 @@
-"""From a .npy or .npz file to a data set. Pickled objects are never loaded."""
+"""From a file of arrays to a data set. Pickled objects are never loaded."""
 
 import logging
 import math
 import zipfile
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,11 @@ def read(source: Array, row_shape: tuple[int, ...] | None) -> Dataset:
     """Read the rows. For a saved run's `row_shape`, labels and side columns are not needed and may be absent."""
     path = Path(str(source.path))
     try:
+        if path.suffix.lower() not in {".npy", ".npz"}:
+            from .containers import read_container
+
+            arrays, test = read_container(source, row_shape)
+            return replace(_assemble(arrays, source.model_copy(update={"rows": "x"}), row_shape), test=test)
         if not zipfile.is_zipfile(path):
             return _assemble({"x": np.lib.format.open_memmap(path, "r")}, source, row_shape)
         with np.load(path) as archive:
@@ -39,12 +45,13 @@ def read(source: Array, row_shape: tuple[int, ...] | None) -> Dataset:
                 f"{path} holds Python objects, and loading those could run code. "
                 "Save rows with x.astype('float32'), and text labels with y.astype(str)."
             ) from None
-        raise InputError(f"{path} is damaged, or was not written by numpy.save or numpy.savez ({error}).") from None
+        maker = "numpy.save or numpy.savez" if path.suffix.lower() in {".npy", ".npz"} else "HDF5 or MATLAB"
+        raise InputError(f"{path} is damaged, or was not written by {maker} ({error}).") from None
 
 
 def _assemble(arrays: Mapping[str, np.ndarray], source: Array, row_shape: tuple[int, ...] | None) -> Dataset:
     path, label, id_column = Path(str(source.path)), source.label, source.id
-    x = _rows(arrays, path)
+    x = _rows(arrays, source.rows, path)
     if row_shape is not None:
         label, id_column = _present(arrays, x, math.prod(row_shape), label, id_column)
     elif label is None:
@@ -96,7 +103,11 @@ def _present(
     return (label if has_label else None), (id_column if has_id else None)
 
 
-def _rows(arrays: Mapping[str, np.ndarray], path: Path) -> np.ndarray:
+def _rows(arrays: Mapping[str, np.ndarray], name: str | None, path: Path) -> np.ndarray:
+    if name is not None:
+        if name not in arrays:
+            raise InputError(f"data.rows: {path} has no array '{name}', only: {', '.join(arrays)}.")
+        return arrays[name]
     if {"format", "shape", "data"} <= set(arrays):
         from scipy.sparse import csr_array, load_npz
 
@@ -108,7 +119,7 @@ def _rows(arrays: Mapping[str, np.ndarray], path: Path) -> np.ndarray:
     if len(names) != 1:
         raise InputError(
             f"{path} holds the arrays {', '.join(arrays) or '(none)'}, so it is unclear which has the rows. "
-            "Save it with numpy.savez(FILE, x=rows, y=labels); y is optional."
+            "Name it with --set data.rows=NAME, or save it with numpy.savez(FILE, x=rows, y=labels); y is optional."
         )
     return np.asarray(arrays[names[0]])
 

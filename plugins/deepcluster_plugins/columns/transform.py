@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from deepcluster_core import Rows, State, Transform, kind_of_rows
+from deepcluster_core import Rows, State, Tensor, Transform, kind_of_rows
 
 Treatment = Literal["number", "category", "ordered", "date", "time", "vector", "text", "ignore"]
 
@@ -49,6 +49,10 @@ class TableColumns(Transform):
         from . import encoding
 
         return encoding.apply(x, state) if state else x
+
+    def as_keras(self, x: Tensor, state: State) -> Tensor | None:
+        """Only images, which pass as they are."""
+        return None if state else x
 
     def oddness(self, x: Rows, state: State) -> np.ndarray:
         """Go by the cells before they are capped or filled in."""

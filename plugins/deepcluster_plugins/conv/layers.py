@@ -48,6 +48,13 @@ class Convolutions(keras.Layer):
             x = ops.relu(self.norms[depth](x, training=training) if self.norms else x)
         return self.dense(x)
 
+    def as_keras(self, x: Tensor) -> Tensor:
+        """Do the same to a symbolic tensor, with Keras's own layers."""
+        x = keras.layers.Reshape(self.shapes[0])(x)
+        for depth, convolution in enumerate(self.convolutions):
+            x = keras.layers.ReLU()(self.norms[depth](convolution(x)) if self.norms else convolution(x))
+        return self.dense.as_keras(x)
+
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
         """Spare Keras a trial call."""
         return self.dense.compute_output_shape(input_shape)

@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from deepcluster_core import Dataset, FileSource, InputError, Layout, as_text, suggest
-from deepcluster_core.toolkit import by_feature_names
+from deepcluster_core.toolkit import by_feature_names, holds_cells
 
 from .cells import Cells, made_distinct
-
-HDF5 = {".h5ad", ".h5"}
 
 
 class Counts(FileSource):
@@ -34,7 +32,9 @@ class Counts(FileSource):
     @classmethod
     def accepts(cls, path: Path) -> bool:
         """Go by the suffix, or by a folder's matrix.mtx."""
-        return bool(_matrices_in(path)) if path.is_dir() else path.suffix.lower() in HDF5
+        if path.is_dir():
+            return bool(_matrices_in(path))
+        return path.suffix.lower() == ".h5ad" or (path.suffix.lower() == ".h5" and holds_cells(path))
 
     def kind_of_data(self) -> str:
         """They are counts."""

@@ -1,5 +1,5 @@
 """Well-known data sets, by name."""
 
-from .sources import Digits, FashionMnist, Mnist
+from .sources import Cifar10, Digits, FashionMnist, Kmnist, Mnist, Usps
 
-__all__ = ["Digits", "FashionMnist", "Mnist"]
+__all__ = ["Cifar10", "Digits", "FashionMnist", "Kmnist", "Mnist", "Usps"]

@@ -11,6 +11,7 @@ from deepcluster_core.toolkit import indicator, tables
 
 PEEKED_TEXTS, PEEKED_LETTERS = 200, 2_000
 TOGETHER = 0.5  # the share of a word's uses that have to be in one pair
+FILLERS = {"did", "does", "don", "doesn", "didn", "isn", "wasn", "hasn", "haven", "ve", "ll", "im", "just", "said"}
 STEM = 5  # letters
 
 
@@ -32,7 +33,7 @@ class Phrases:
         own = self.sums[[group]].toarray()[0]
         lead = own / len(members) - (self.totals - own) / max(1, len(self.texts) - len(members))
         leading = [self.words[word] for word in np.argsort(-lead)[: 6 * count] if lead[word] > 0]
-        leading = [word for word in leading if len(word) > 1] or leading
+        leading = [word for word in leading if len(word) > 1 and word not in FILLERS] or leading
 
         some = members[:: len(members) // PEEKED_TEXTS + 1]
         runs = [re.findall(r"\w+|[^\w\s]", self.texts[row][:PEEKED_LETTERS].lower()) for row in some]

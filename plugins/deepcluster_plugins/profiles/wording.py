@@ -15,6 +15,7 @@ from .traits import NOTABLE, Columns, rows_to_profile
 
 LONGEST_PART = 32  # letters
 CLEAR = 0.25  # the strength from which a trait gives a name
+VISIBLE = 0.15  # the same for a look
 MOST = 50  # percent; a category that fewer of a cluster's rows have is not its name
 LOOKED_AT = 3_000
 
@@ -65,7 +66,7 @@ def _of_a_look(outcome: Outcome, group: int, strengths: Mapping[str, np.ndarray]
     row, ids = ranked_members(outcome, group)[0][0], outcome.dataset.ids
     example = f"row {row}" if ids is None else _cut(PurePosixPath(str(ids[row])).name)
     words = sorted(
-        (word for word in strengths if strengths[word][group] > CLEAR), key=lambda word: -strengths[word][group]
+        (word for word in strengths if strengths[word][group] > VISIBLE), key=lambda word: -strengths[word][group]
     )
     if not words:
         return Wording([f"Like {example}"], f"Its most typical member is {example}.")
@@ -81,14 +82,9 @@ def _of_columns(columns: Columns, group: int) -> Wording:
     phrases, own = columns.phrases.of(group, 6), columns.strongest(group, with_side=False)
     clear = [(profile, trait) for profile, trait in own if abs(trait.strength) > CLEAR and _is_usual(profile, trait)]
     clauses = [_clause(profile, trait) for profile, trait in columns.strongest(group)[:3]]
-    if phrases:
-        clauses.insert(0, f"more texts about {_listed([f'“{_cut(phrase)}”' for phrase in phrases])}")
-    described = _listed(clauses)
-    description = (
-        f"Beside all rows, it has {described}."
-        if described
-        else "It is close to the average of all rows in every column."
-    )
+    beside = f"beside all rows it has {_listed(clauses)}" if clauses else ""
+    about = f"its texts are about {_listed([f'“{_cut(phrase)}”' for phrase in phrases])}" if phrases else ""
+    description = _capital("; ".join(filter(None, [about, beside])) or "it is near the average in every column") + "."
 
     # Among columns that speak clearly, a column of names or remarks says little.
     if phrases and (len(clear) < 2 or columns.dataset.kind == "text" or len(columns.features) < 4):

@@ -15,6 +15,10 @@ class Variational(Mlp):
     unit_codes: Literal[False] = False
     """A mean with a variance around it cannot be held to length 1."""
 
+    def as_pretrained(self) -> Mlp:
+        """Its variance comes into play only with a prior."""
+        return Mlp(**dict(self)) if type(self) is Variational else self
+
     def build(self, context: Context) -> Any:
         """Create the layers."""
         from .layer import VariationalStack

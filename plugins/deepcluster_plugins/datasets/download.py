@@ -1,4 +1,4 @@
-"""IDX files: found in the cache or downloaded, and checked by the MD5 of their unpacked content."""
+"""A data set's files: found in the cache or downloaded, and checked by their MD5."""
 
 import gzip
 import hashlib
@@ -11,7 +11,6 @@ from http.client import HTTPException, IncompleteRead
 from pathlib import Path
 from urllib.request import urlopen
 
-import numpy as np
 import platformdirs
 
 from deepcluster_core import InputError
@@ -20,31 +19,30 @@ log = logging.getLogger("deepcluster")
 
 CONNECT_SECONDS = 4  # so that a machine without a network is told soon
 STALL_SECONDS = 60
-MAX_BYTES = 64_000_000
+MAX_BYTES = 200_000_000
 
 
-def read_files(name: str, checksums: Mapping[str, str], mirrors: Sequence[str]) -> list[np.ndarray]:
-    """Return the array in each file of a data set."""
+def read_files(name: str, checksums: Mapping[str, str], mirrors: Sequence[str]) -> list[bytes]:
+    """Return the content of each file, without its gzip. A checksum may be of the file or of that content."""
     folder = Path(os.environ.get("DCLUSTER_DATA") or platformdirs.user_cache_dir("dcluster")).expanduser() / name
     if own := os.environ.get("DCLUSTER_MIRROR"):
         mirrors = [f"{own.rstrip('/')}/{name}/"]
-    arrays = []
+    contents = []
     for file, checksum in checksums.items():
-        path = folder / file if (folder / file).is_file() else folder / f"{file}.gz"
+        unpacked = folder / file.removesuffix(".gz")
+        path = unpacked if unpacked.is_file() and not (folder / file).is_file() else folder / file
         if not path.exists() and (failure := _download(path, checksum, mirrors)):
             raise InputError(
                 f"'{name}' is not in {folder}, and the download failed ({failure}).\n"
                 f"Put these files in that folder, or set DCLUSTER_DATA to the one that holds {name}/:\n"
-                + "".join(f"  {mirrors[0]}{needed}.gz\n" for needed in checksums)
+                + "".join(f"  {mirrors[0]}{needed}\n" for needed in checksums)
                 + "This needs no download: dcluster run dac_digits"
             )
         content = _checked(path.read_bytes(), checksum)
         if content is None:
             raise InputError(f"{path} is damaged, or is not from '{name}'. Delete it, and it will be downloaded again.")
-        dimensions = content[3]
-        shape = np.frombuffer(content, ">u4", dimensions, offset=4)
-        arrays.append(np.frombuffer(content, np.uint8, offset=4 + 4 * dimensions).reshape(shape))
-    return arrays
+        contents.append(content)
+    return contents
 
 
 def _download(path: Path, checksum: str, mirrors: Sequence[str]) -> str | None:
@@ -80,10 +78,11 @@ def _fetch(address: str, timeout: float) -> bytes:
     return content
 
 
-def _checked(content: bytes, checksum: str) -> bytes | None:
+def _checked(file: bytes, checksum: str) -> bytes | None:
     try:
-        if content.startswith(b"\x1f\x8b"):  # browsers unpack some downloads and keep the name
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES)
+        is_packed = file.startswith(b"\x1f\x8b")  # browsers unpack some downloads and keep the name
+        content = gzip.GzipFile(fileobj=io.BytesIO(file)).read(MAX_BYTES) if is_packed else file
     except (OSError, EOFError, zlib.error):
         return None
-    return content if hashlib.md5(content, usedforsecurity=False).hexdigest() == checksum else None
+    is_right = any(hashlib.md5(one, usedforsecurity=False).hexdigest() == checksum for one in (file, content))
+    return content if is_right else None

@@ -1,0 +1,1 @@
+"""`dcluster sweep`: many runs, compared in one table."""
