@@ -9,7 +9,7 @@ import pytest
 from keras import ops
 from PIL import Image
 
-from deepcluster_core import Augmentation, Encoder, Loss, Prior, Transform
+from deepcluster_core import Augmentation, Encoder, Hints, Loss, Prior, Transform
 from deepcluster_core.device.startup import choose_backend
 from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.testing import check_components
@@ -43,8 +43,12 @@ def test_a_built_in_conforms(tmp_path, name, request):
     customers().to_csv("x.csv")
     Image.new("L", (4, 4)).save("x.png")
     (tmp_path / "x.txt").write_text("some words")
-    if name in {"mnist", "fashion_mnist"}:
-        shared(name)
+    if name in {"mnist", "fashion_mnist", "kmnist", "usps", "cifar10"}:
+        shared(f"{name}/{next(iter(spec.checksums))}")
+    if name in {"keras_encoder", "keras_decoder"}:
+        sizes = (64, 10) if name == "keras_encoder" else (10, 64)
+        spec = spec(model=keras.Sequential([keras.Input(sizes[:1]), keras.layers.Dense(sizes[1])]))
+    side = Hints([(row, row % 3) for row in range(9)], [(9, 12, True), (9, 10, False)]).as_side(60)
     if "backbones" in spec.__module__:
         request.getfixturevalue("backbones")
         x = np.random.default_rng(0).random((3, 20, 20))
@@ -55,7 +59,9 @@ def test_a_built_in_conforms(tmp_path, name, request):
     parts = {"encoder": Mlp(hidden=[8])} if name not in {"conv_mirror", "variational_bound"} else {}
     if name == "rbm_stack":
         spec = spec(unbounded_rate=0.01)
-    check_components(spec(path=paths[name]) if name in paths else spec, x=x, parts=parts, **HERE)
+    check_components(
+        spec(path=paths[name]) if name in paths else spec, x=x, parts=parts, side=side if "hint" in name else {}, **HERE
+    )
 
 
 def loss(values):

@@ -83,7 +83,7 @@ class Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """Return for each row the share of the training rows that are less strange."""
         scores = self.result(X, side).outlier
         if scores is None:
-            raise InputError("Version 0.1.0 saved this run, without outlier scores. Fit it again, or refine it.")
+            raise InputError("Version 0.1.0 saved this run, without outlier scores. Fit it again.")
         return scores
 
     def preprocess(self, X: Any, side: Mapping[str, Any] | None = None) -> np.ndarray:

@@ -5,8 +5,6 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,9 +18,11 @@ SUFFIX = ".keras"
 MAX_BYTES = 2**32
 
 
-@dataclass(frozen=True, repr=False)
-class KerasFile:
-    """The type of an option that takes a `keras.Model`, or the path of a .keras file."""
+class KerasFile(str):
+    """The type of an option that takes a `keras.Model`, or the path of a .keras file.
+
+    As text, it is the place where a run's folder has the file.
+    """
 
     content: bytes
 
@@ -36,12 +36,12 @@ class KerasFile:
         if isinstance(given, str | os.PathLike):
             if not Path(given).is_file() or Path(given).stat().st_size > MAX_BYTES:
                 raise ValueError(f"{given} does not exist, or is larger than {MAX_BYTES:,} bytes.")
-            return cls(Path(given).read_bytes())
+            return cls._holding(Path(given).read_bytes())
         if not given.built:
             raise ValueError("this Keras model has no weights yet. Begin it with keras.Input(shape).")
         with tempfile.TemporaryDirectory() as folder:
             given.save(Path(folder, f"model{SUFFIX}"))
-            return cls(Path(folder, f"model{SUFFIX}").read_bytes())
+            return cls._holding(Path(folder, f"model{SUFFIX}").read_bytes())
 
     def load(self) -> Any:
         """Return a new model. Keras's safe mode refuses a file that holds code."""
@@ -58,18 +58,15 @@ class KerasFile:
                     f"give with --plugin. Keras says: {describe(error).partition('Full object config')[0][:400]}"
                 ) from None
 
-    @cached_property
-    def place(self) -> str:
-        """Where a run's folder has it."""
-        return f"model/{hashlib.sha256(self.content).hexdigest()[:16]}{SUFFIX}"
-
-    def __repr__(self) -> str:
-        return self.place
+    @classmethod
+    def _holding(cls, content: bytes) -> Self:
+        file = cls(f"model/{hashlib.sha256(content).hexdigest()[:16]}{SUFFIX}")
+        file.content = content
+        return file
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> Any:
-        written = core_schema.plain_serializer_function_ser_schema(repr)
-        return core_schema.no_info_plain_validator_function(cls.of, serialization=written)
+        return core_schema.no_info_plain_validator_function(cls.of, json_schema_input_schema=core_schema.str_schema())
 
 
 def is_keras_model(value: Any) -> bool:
@@ -83,13 +80,13 @@ def with_keras_paths(options: Any, folder: Path) -> Any:
     """Return plain options in which the paths of Keras files are absolute."""
     if isinstance(options, dict):
         return {key: with_keras_paths(value, folder) for key, value in options.items()}
-    is_a_path = isinstance(options, str) and is_keras_model(options)
+    is_a_path = type(options) is str and is_keras_model(options)
     return os.path.abspath(folder / os.path.expanduser(options)) if is_a_path else options
 
 
 def save_keras_files(parts: Iterable[Options], run: Path) -> None:
     """Write the files that these parts hold into a run's folder."""
     for file in (value for part in parts for _, value in part if isinstance(value, KerasFile)):
-        (run / file.place).parent.mkdir(exist_ok=True)
-        with files.whole(run / file.place) as partial:
+        (run / file).parent.mkdir(exist_ok=True)
+        with files.whole(run / file) as partial:
             partial.write_bytes(file.content)

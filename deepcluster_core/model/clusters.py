@@ -10,6 +10,8 @@ import numpy as np
 from deepcluster_core.data.rows import chunks
 from deepcluster_core.data.spilling import collected
 
+TIE_BREAK = 1e-6  # well above float32's rounding
+
 
 @dataclass(frozen=True)
 class ClusterMap:
@@ -66,12 +68,24 @@ class ClusterMap:
     def probabilities(self, components: np.ndarray) -> np.ndarray:
         """Return the rows' probabilities over the clusters, given those over the components."""
         if len(self.of_component) > len(self.names):
-            return collected((self._pooled(components[rows]) for rows in chunks(components)), len(components))
+            return collected(
+                (self._pooled(without_ties(components[rows])) for rows in chunks(components)), len(components)
+            )
         order = np.argsort(self.of_component)
-        return collected((components[rows][:, order] for rows in chunks(components)), len(components))
+        return collected((without_ties(components[rows])[:, order] for rows in chunks(components)), len(components))
 
     def _pooled(self, components: np.ndarray) -> np.ndarray:
         """A cluster counts by its likeliest component. By their sum, a merge would draw rows from other clusters."""
         pooled = np.zeros((len(components), len(self.names)), components.dtype)
         np.maximum.at(pooled.T, np.array(self.of_component), components.T)
         return pooled / pooled.sum(axis=1, keepdims=True)
+
+
+def without_ties(probabilities: np.ndarray) -> np.ndarray:
+    """Give a tie to the first of its columns for good, so that no row moves when they are put in another order."""
+    tied = np.flatnonzero((probabilities == probabilities.max(axis=1, keepdims=True)).sum(axis=1) > 1)
+    if not len(tied):
+        return probabilities
+    untied = probabilities.copy()
+    untied[tied, probabilities[tied].argmax(axis=1)] *= 1 + TIE_BREAK
+    return untied

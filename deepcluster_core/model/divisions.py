@@ -11,6 +11,7 @@ from deepcluster_core.data.rows import Rows, chunks
 from deepcluster_core.data.spilling import collected
 from deepcluster_core.interfaces.model import Context, Model
 from deepcluster_core.interfaces.parts import Part
+from deepcluster_core.model.clusters import without_ties
 from deepcluster_core.model.network import Network, Weights
 
 
@@ -37,6 +38,7 @@ class Division:
 
     def apply(self, x: np.ndarray, codes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         """The likeliest new component is as likely as the likeliest that it replaces, so no other row moves."""
+        probabilities = without_ties(probabilities)
         shares = self.network.probabilities(self._inputs(x, codes)).astype(probabilities.dtype)
         new = probabilities[:, self.components].max(axis=1, keepdims=True) * (shares / shares.max(axis=1)[:, None])
         divided = np.hstack([np.delete(probabilities, self.components, axis=1), new])

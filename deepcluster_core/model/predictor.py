@@ -67,7 +67,7 @@ class Predictor:
     def result(self, x: Any, side: Side = NO_SIDE) -> Result:
         """Assign raw rows, and warn if they are unlike the training rows."""
         dataset = self._dataset(x, side)
-        odd = oddness(dataset.x, self.preprocessing, float(self.outliers.usual_size)) if self.outliers else None
+        odd = self.oddness(dataset.x)
         parts = (
             self._result_of_rows(rows, None if odd is None else odd[block]) for block, rows in self._blocks(dataset)
         )
@@ -77,6 +77,10 @@ class Predictor:
             warn_of_empty_rows(odd)
             warn_of_change(dataset.x, self.preprocessing, result.outlier)
         return result
+
+    def oddness(self, x: Rows) -> np.ndarray | None:
+        """Return that of rows in the training data's form, if the model has outlier scores."""
+        return oddness(x, self.preprocessing, float(self.outliers.usual_size)) if self.outliers else None
 
     def transform(self, x: Any, side: Side = NO_SIDE) -> np.ndarray:
         """Return the rows' codes. With repeats, they are those of the first."""

@@ -58,16 +58,17 @@ class Trained:
 
 def finish(trained: Trained, registry: Registry, training: np.ndarray | None) -> Trained:
     """Make clusters of a model's components. `training` is true for the rows that it was trained on."""
+    trained, odd = _with_outlier_scale(trained, training)
     recipe, hints, predictor = trained.recipe, trained.dataset.hints, trained.predictor
     if recipe.split:
-        return scored(trained, training)
+        return scored(trained, odd)
 
     if hints and not follows_hints(predictor.parts[predictor.assign]):
         start = trained.outcome.assigned
         count = count_with_hints(hints, start, recipe.bounds) if recipe.bounds else predictor.clusters
         rng = random_stream(recipe.seed, "hints")
         trained = replace(trained, predictor=with_hints(predictor, trained.outcome, hints, start, count, registry, rng))
-    return scored(named_anew(by_size(trained)), training)
+    return scored(named_anew(by_size(trained)), odd)
 
 
 def by_size(trained: Trained) -> Trained:
@@ -107,25 +108,28 @@ def named(trained: Trained, given: Mapping[int, str], kept: Mapping[int, str]) -
     return replace(trained, predictor=trained.predictor.changed(cluster_map=cluster_map), outcome=outcome)
 
 
-def scored(trained: Trained, training: np.ndarray | None = None) -> Trained:
-    """Give each row its confidence and its outlier score."""
-    trained = _calibrated(trained)
-    predictor, outcome, raw = trained.predictor, trained.outcome, trained.dataset.x
-    size = float(predictor.outliers.usual_size) if predictor.outliers else usual_size(raw)
-    odd = oddness(raw, predictor.preprocessing, size)
+def _with_outlier_scale(trained: Trained, training: np.ndarray | None) -> tuple[Trained, np.ndarray]:
+    """Learn what the training rows are like. Return every row's oddness too."""
+    predictor, components = trained.predictor, trained.components
+    size = usual_size(trained.dataset.x)
+    odd = oddness(trained.dataset.x, predictor.preprocessing, size)
     warn_of_empty_rows(odd)
+    scale = OutlierScale.fit(trained.outcome.x, odd, components.argmax(axis=1), components.shape[1], training, size)
+    return replace(trained, predictor=predictor.changed(outliers=scale)), odd
 
-    own, count = trained.components.argmax(axis=1), trained.components.shape[1]
-    predictor = predictor.changed(
-        outliers=predictor.outliers or OutlierScale.fit(outcome.x, odd, own, count, training, size)
-    )
+
+def scored(trained: Trained, odd: np.ndarray | None) -> Trained:
+    """Give each row its confidence and, with its oddness, its outlier score."""
+    trained = _calibrated(trained)
+    predictor, outcome = trained.predictor, trained.outcome
     result = predictor.result_of(outcome.x, odd, outcome.codes, trained.components)
 
     of_component = predictor.cluster_map.of_component
     if predictor.divisions:
+        own, count = trained.components.argmax(axis=1), predictor.clusters
         of_component = [int(np.bincount(result.cluster[own == one], minlength=1).argmax()) for one in range(count)]
     outcome = replace(outcome, probabilities=result.probabilities, finished=result, of_component=of_component)
-    return replace(trained, predictor=predictor, outcome=outcome)
+    return replace(trained, outcome=outcome)
 
 
 def _calibrated(trained: Trained) -> Trained:

@@ -32,9 +32,10 @@ def refine(trained: Trained, edits: Edits, hints: Hints | None, registry: Regist
     trained = replace(trained, sections=[], outcome=replace(trained.outcome, counted=False))
     if hints:
         trained = replace(trained, dataset=replace(trained.dataset, hints=hints))
-    trained = scored(
-        _clustered_again(trained, edits, registry) if edits.start_again else _edited(trained, edits, registry)
-    )
+    change = _clustered_again if edits.start_again else _edited
+    trained = scored(change(trained, edits, registry), trained.predictor.oddness(trained.dataset.x))
+    if trained.predictor.outliers is None:
+        log.info("Version 0.1.0 made this run, so it lacks outlier scores. A new fit has them.")
 
     after = trained.outcome.assigned
     origins = [np.unique(assigned[after == cluster]).tolist() for cluster in range(len(trained.outcome.result.sizes))]

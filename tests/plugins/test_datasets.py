@@ -1,7 +1,9 @@
+import bz2
 import functools
 import gzip
 import hashlib
 import os
+import tarfile
 import threading
 import time
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -11,7 +13,7 @@ import numpy as np
 import pytest
 
 from deepcluster_core import InputError
-from deepcluster_plugins.datasets import FashionMnist, Mnist
+from deepcluster_plugins.datasets import Cifar10, FashionMnist, Mnist, Usps
 from deepcluster_plugins.datasets.download import read_files
 from deepcluster_plugins.datasets.sources import idx_array
 from helpers import cli
@@ -90,3 +92,25 @@ def test_the_real_rows_are_training_then_test(source, firsts):
     dataset = source.load()
     assert dataset.x.shape == (70_000, 28, 28) and np.flatnonzero(dataset.test).tolist() == list(range(60_000, 70_000))
     assert dataset.labels[[0, 60_000]].tolist() == firsts
+
+
+def test_the_formats_of_usps_and_cifar_are_read(monkeypatch):
+    def place(source, files):
+        Path(source.name).mkdir()
+        for name, content in files.items():
+            Path(source.name, name).write_bytes(content)
+        monkeypatch.setattr(source, "checksums", {name: hashlib.md5(files[name]).hexdigest() for name in files})
+        return source().load()
+
+    monkeypatch.setenv("DCLUSTER_DATA", ".")
+    lines = {"usps.bz2": b"10 1:-1 18:1 256:-1\n", "usps.t.bz2": b"1 1:1\n"}
+    usps = place(Usps, {name: bz2.compress(line) for name, line in lines.items()})
+    assert usps.labels.tolist() == [9, 0] and usps.x[0, :2, :2].tolist() == [[0, 0.5], [0.5, 1]]
+
+    with tarfile.open("cifar.tar.gz", "w:gz") as archive:
+        for label, name in (7, "test_batch.bin"), (2, "data_batch_1.bin"), (0, "readme.html"):
+            Path(name).write_bytes(bytes([label, *[10] * 1024, *[20] * 1024, *[30] * 1024]))
+            archive.add(name, f"batches/{name}")
+    cifar = place(Cifar10, {"cifar-10-binary.tar.gz": Path("cifar.tar.gz").read_bytes()})
+    assert cifar.labels.tolist() == [2, 7] and cifar.test.tolist() == [False, True]
+    assert cifar.x.shape == (2, 32, 32, 3) and (cifar.x == [10, 20, 30]).all()

@@ -77,3 +77,28 @@ def test_a_released_checkpoint_resumes():
 def test_every_released_name_imports():
     names = (RELEASED / "names.txt").read_text().split()
     assert names and all(pkgutil.resolve_name(name) is not None for name in names)
+
+
+@pytest.mark.parametrize(("run", "data"), list(cases()))
+def test_a_released_run_is_named_merged_and_exported_or_told_what_it_lacks(run, data, request):
+    if run.name in {"photos", "sentences"}:
+        request.getfixturevalue("backbones")
+    then = Run(run).assignments
+    clusters = {line.get("cluster") for line in then}
+    merge = ["--merge=0,1"] if len(clusters) > 2 else []
+    refined = cli("refine", run, *merge, "--name=0=First", "--data", data, "--out=new")
+    if not (run / "embeddings.npy").exists():
+        assert refined.exit_code == 2 and "so it can only predict" in refined.output
+        return
+
+    exported = cli("export", run, "--data", data, "--out=rows.csv")
+    assert exported.exit_code == 0 and len(table("rows.csv")) == len(then), exported.output
+    if clusters == {None}:
+        assert refined.exit_code == 2 and "is a classifier" in refined.output
+        return
+    assert refined.exit_code == 0, refined.output
+    merged = {"0", "1"} if merge else {"0"}
+    assert [line["name"] == "First" for line in Run(Path("new")).assignments] == [
+        line["cluster"] in merged for line in then
+    ]
+    assert cli("export", "new", "--out=rows.xlsx").exit_code == 0

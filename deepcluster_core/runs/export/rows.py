@@ -38,7 +38,8 @@ class Clustered:
     def own_rows(self) -> pd.DataFrame:
         """Return the user's table. Its index says which row of the data set each line is."""
         own = self.source.own_rows(self.dataset) if self.source else None
-        return self._put_together() if own is None else own
+        lines_up = own is not None and own.index.max() == len(self.assignments) - 1
+        return own if lines_up else self._put_together()
 
     def results_for(self, own: pd.DataFrame) -> pd.DataFrame:
         """Return the result's columns for those lines. A name that the user's table has already gets a prefix."""

@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from deepcluster_core import Batch, Columns, Hints, InputError, Loss, Model, Need, Survey, Tensor
+from deepcluster_core import Batch, Columns, Hints, InputError, Loss, Model, Survey, Tensor
 
 DRAWN_PER_LABEL = 20
+STEEPNESS = 4.0  # two random rows belong together with a chance of about a fifth
 TINY = 1e-6
 
 
 class FollowHints(Loss):
-    """The cross-entropy of the chance that two hinted rows fall into one cluster.
+    """Draw the embeddings of rows that belong together to each other, and push the others apart.
 
     Each row of a batch stands for a pair that is drawn for the round: a hinted one, or two rows that have labels.
+    Distances are relative to the batch's spread, so the loss suits any encoder, and needs no prior.
     """
 
     name = "hints"
-
-    def needs(self) -> list[Need]:
-        """Assignments to correct."""
-        return [Need("prior", why="corrects the assignments of the prior")]
 
     def side_columns(self) -> list[str]:
         """The hints."""
@@ -34,15 +32,15 @@ class FollowHints(Loss):
         return {"hints.first": first, "hints.second": second, "hints.same": same.astype(np.float32)}
 
     def values(self, model: Model, batch: Batch) -> Tensor:
-        """Return -log p for a pair that belongs together, and -log(1 - p) for one that does not."""
+        """Return the cross-entropy of p = 1 / (1 + c d), the chance that a pair at the squared distance d is alike."""
         from keras import ops
 
         first, second = (
-            model.prior.probabilities(model.encoder(batch.augment(batch.rows(batch.columns[name]))))
-            for name in ("hints.first", "hints.second")
+            model.encoder(batch.augment(batch.rows(batch.columns[name]))) for name in ("hints.first", "hints.second")
         )
-        together, same = ops.sum(first * second, axis=1), batch.columns["hints.same"]
-        return -ops.log(same * together + (1 - same) * ops.relu(1 - together) + TINY)
+        usual = 2 * ops.sum(ops.var(batch.codes(model), axis=0)) + TINY
+        odds_apart = STEEPNESS * ops.sum(ops.square(first - second), axis=1) / usual
+        return ops.log1p(odds_apart) - (1 - batch.columns["hints.same"]) * ops.log(odds_apart + TINY)
 
 
 def _labelled_pairs(hints: Hints, rng: np.random.Generator) -> np.ndarray:

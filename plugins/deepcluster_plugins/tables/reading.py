@@ -73,6 +73,7 @@ def read(source: Table, expected: Layout | None) -> Dataset:
 def as_written(source: Table) -> pd.DataFrame:
     """Return the cells of the rows that `read` kept. `attrs` has what is needed to tell their numbers."""
     path = Path(str(source.path))
+    source = source.model_copy(update={"encoding": source.encoding or "cp1252"})  # as version 0.1.0 read it
     table = _joined({file: _cells(source, file, None) for file in source.files()}, path)
     separator = table.attrs.get("separator", ",")
     table = table.drop(columns=[name for name in table if name.startswith("__index_level_")]).reset_index(drop=True)
