@@ -17,6 +17,8 @@ nav:
       - tutorials/plugin.md
   - Manual:
       - commands.md
+      - refining.md
+      - research.md
       - data.md
       - scale.md
       - recipes.md
