@@ -15,6 +15,7 @@ from common import column_of, logistic_test_error, metrics_of, run, spread, swee
 from deepcluster_core import load_run
 from deepcluster_plugins.tables import Table
 from labelled import DATA
+from results import record
 
 TEXTS = "banking77", "googlenews_titles"
 
@@ -32,7 +33,12 @@ def compare(name: str, recipe: str, data: Path, options: argparse.Namespace, *se
         ours.append(metrics_of(folder)["test_error"])
         features = load_run(folder).predictor_.preprocessing.apply(x)
         theirs.append(logistic_test_error(features, y, column_of(folder, "split")))
-    print(f"| {name} | {spread(ours, 100)} | {spread(theirs, 100)} |", flush=True)
+    if data.suffix == ".npz":
+        record(
+            "classifiers", {"data": name, "test error": spread(ours, 100), "logistic regression": spread(theirs, 100)}
+        )
+    else:
+        print(f"{name}: {spread(ours, 100)} against {spread(theirs, 100)}", flush=True)
     return statistics.mean(ours), statistics.mean(theirs)
 
 
@@ -69,7 +75,10 @@ def tables(options: argparse.Namespace) -> None:
     names = {file.name.removesuffix(".csv.gz"): file for file in files}
     errors = [compare(name, "default_classifier", file, options, "data.label=label") for name, file in names.items()]
     ours, theirs = 100 * np.mean(errors, axis=0)
-    print(f"| mean of {len(errors)} tables | {ours:.2f} | {theirs:.2f} |")
+    record(
+        "classifiers",
+        {"data": f"mean of {len(errors)} tables", "test error": f"{ours:.2f}", "logistic regression": f"{theirs:.2f}"},
+    )
 
 
 if __name__ == "__main__":
@@ -81,6 +90,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     warnings.simplefilter("ignore")
-    print("| data | test error | logistic regression |\n|---|---|---|")
     for kind in options.kinds:
         kinds[kind](options)

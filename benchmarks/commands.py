@@ -1,5 +1,6 @@
 """Seconds for every command and estimator method, on a small and a large generated table, and where a run's go."""
 
+import argparse
 import json
 import tempfile
 import time
@@ -10,8 +11,11 @@ import numpy as np
 import pandas as pd
 
 from common import dcluster, save_blobs
+from labelled import DATA
+from results import record
 
 SMALL, LARGE = 1_000, 1_000_000
+EDITS = "--merge=2,3", "--split=0", "--name=1=Students"
 Times = Iterator[tuple[str, float]]
 
 
@@ -48,6 +52,13 @@ def commands(folder: Path, rows: pd.DataFrame) -> Times:
     yield "`fit --repeats 4`", dcluster("fit", data, "-k", 8, "--repeats", 4, "--out", folder / "repeats")
     yield "`predict`", dcluster("predict", folder / "fit", data, "--out", folder / "all.csv")
     yield "`predict`, one row", dcluster("predict", folder / "fit", folder / "row.csv", "--out", folder / "one.csv")
+    yield "`refine`: merge, split and name", dcluster("refine", folder / "fit", *EDITS, "--out", folder / "edited")
+    yield "`refine -k 5`", dcluster("refine", folder / "fit", "-k", 5, "--out", folder / "five")
+    pd.DataFrame({"id": range(30), "label": rows["region"][:30]}).to_csv(hints := folder / "hints.csv", index=False)
+    yield "`refine --hints`", dcluster("refine", folder / "fit", "--hints", hints, "--out", folder / "taught")
+    for suffix in ".csv", ".parquet", ".h5ad", ".xlsx":
+        yield f"`export` to {suffix}", dcluster("export", folder / "fit", "--out", folder / f"rows-out{suffix}")
+
     sweep = "sweep", "default_table", "--data", data, "--grid=clusters=6,8", "--jobs", 2
     yield "`sweep` of two runs at a time", dcluster(*sweep, "--out", folder / "sweep")
     short = "--set=stages.pretrain.epochs=1", "--set=stages.cluster.epochs=1"
@@ -57,6 +68,19 @@ def commands(folder: Path, rows: pd.DataFrame) -> Times:
     )
     for stage, facts in json.loads((folder / "dac/metrics.json").read_text())["stages"].items():
         yield f"of that, `{stage}`", facts["seconds"]
+    yield "`export` to .keras", dcluster("export", folder / "dac", "--out", folder / "encoder.keras")
+
+
+def other_kinds(folder: Path) -> Times:
+    """Time what follows a fit on texts and on photographs, with no cache of features to help."""
+    sets = {"2,225 texts": (DATA / "bbc_news/corpus.tsv", "--label=2"), "1,000 photographs": (DATA / "flowers4",)}
+    for name, data in sets.items():
+        dcluster("fit", *data, "-k", 5, "--out", run := folder / name)
+        yield (
+            f"`refine` on {name}",
+            dcluster("refine", run, *EDITS, "--out", run.with_name(f"{name} 2"), DCLUSTER_CACHE="off"),
+        )
+    yield "`export` of the photographs to folders", dcluster("export", run, "--out", folder / "sorted")
 
 
 def python(folder: Path, rows: pd.DataFrame) -> Times:
@@ -67,9 +91,12 @@ def python(folder: Path, rows: pd.DataFrame) -> Times:
     DeepClusterer(2).fit(rows.head(50)).save(folder / "warm")
     yield "reading the CSV file", timed(Table(path=str(folder / "rows.csv")).load)
     yield "`DeepClusterer.fit`", timed((model := DeepClusterer(8)).fit, rows)
-    for method in "predict", "predict_proba", "transform", "score":
+    for method in "predict", "predict_proba", "transform", "outlier_scores", "score":
         yield f"`.{method}`", timed(getattr(model, method), rows)
     yield "`.predict`, one row", timed(model.predict, rows.head(1))
+    yield "`.summary`", timed(lambda: str(model.summary()))
+    yield "`.refine`", timed(lambda: model.refine(merge=[2, 3], split=0))
+    yield "`.export` to .parquet", timed(model.export, folder / "own.parquet")
     yield "`.save`", timed(model.save, folder / "saved")
     yield "`load_run`", timed(load_run, folder / "saved")
     classifier = DeepClassifier(settings={"stages.pretrain.epochs": 1, "stages.finetune.epochs": 1})
@@ -77,14 +104,23 @@ def python(folder: Path, rows: pd.DataFrame) -> Times:
     yield "its `.predict`", timed(classifier.predict, rows)
 
 
+def note(times: Times, column: str) -> None:
+    """Record each time as it comes."""
+    for name, seconds in times:
+        record("commands", {"seconds": name, column: f"{seconds:.{2 if seconds < 1 else 1}f}"})
+
+
 if __name__ == "__main__":
-    found: dict[str, list[float]] = {}
-    for count in SMALL, LARGE:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=["small", "large", "kinds"])
+    for part in parser.parse_args().parts:
         with tempfile.TemporaryDirectory() as scratch:
-            rows = table(folder := Path(scratch), count)
-            for times in [quick_commands(folder)] * (count == SMALL) + [commands(folder, rows), python(folder, rows)]:
-                for name, seconds in times:
-                    found.setdefault(name, []).append(seconds)
-    print(f"| seconds | {SMALL:,} rows | {LARGE:,} rows |\n|---|---|---|")
-    for name, each in found.items():
-        print(f"| {name} | {' | '.join(f'{one:.{2 if one < 1 else 1}f}' for one in each)} |")
+            folder = Path(scratch)
+            if part == "kinds":
+                note(other_kinds(folder), "small")
+                continue
+            rows = table(folder, SMALL if part == "small" else LARGE)
+            if part == "small":
+                note(quick_commands(folder), part)
+            note(commands(folder, rows), part)
+            note(python(folder, rows), part)

@@ -29,6 +29,16 @@ def dcluster(*arguments: object, cwd: Path | None = None, **environment: str) ->
     return time.perf_counter() - started
 
 
+def with_memory(*arguments: object, **environment: str) -> tuple[float, float]:
+    """Run the command, and return its seconds and its peak GiB."""
+    started, quiet = time.perf_counter(), subprocess.DEVNULL
+    child = subprocess.Popen(command(*arguments), env=os.environ | environment, stdout=quiet, stderr=quiet)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"{arguments} failed.")
+    return time.perf_counter() - started, usage.ru_maxrss / 2**20
+
+
 def run(recipe: str, out: Path, *arguments: object, settings: Iterable[str] = (), **environment: str) -> dict[str, Any]:
     """Run a recipe, and return its metrics with the whole command's time as "wall"."""
     wall = dcluster("run", recipe, "--out", out, *arguments, *(f"--set={text}" for text in settings), **environment)
@@ -66,6 +76,8 @@ def epoch_seconds(out: Path, stage: str, repeat: int = 1) -> float:
 def spread(values: Iterable[float], scale: float = 1, digits: int = 2) -> str:
     """Write the median, and the range in brackets."""
     scaled = [value * scale for value in values]
+    if len(scaled) == 1:
+        return f"{scaled[0]:.{digits}f}"
     return f"{statistics.median(scaled):.{digits}f} ({min(scaled):.{digits}f} to {max(scaled):.{digits}f})"
 
 

@@ -1,4 +1,4 @@
-"""Score `fit` with and without the number of clusters, and its confidence, on a folder like that of kinds.py.
+"""Score `fit` with and without the number of clusters, its confidence, and hints, on a folder like that of kinds.py.
 
 The folder also has tables, each with a column `label`. K-means gets standardised numbers and one-hot categories.
 """
@@ -19,7 +19,8 @@ from deepcluster_core import DeepClusterer, Result
 from deepcluster_plugins.counts import Counts
 from deepcluster_plugins.tables import Table
 from kinds import FILES, labels_of
-from labelled import DATA, accuracy
+from labelled import DATA
+from results import record
 
 KINDS = {"table": "tables/*.csv*", **{kind: FILES[kind] for kind in ("text", "series", "counts")}}
 
@@ -52,6 +53,21 @@ def doubt_of(result: Result, labels: np.ndarray) -> dict[str, float]:
     }
 
 
+def with_hints(model: DeepClusterer, labels: np.ndarray, seed: int) -> dict[str, float]:
+    """Refine by five labels a class, and by 100 true pairs of random rows."""
+    rng = np.random.default_rng(seed)
+    known = np.concatenate([rng.permutation(np.flatnonzero(labels == one))[:5] for one in np.unique(labels)])
+    taught = model.refine(hints={row: labels[row] for row in known})
+    names = taught.clusters_["name"].to_numpy()[taught.labels_]
+
+    pairs = [rng.choice(len(labels), 2, replace=False) for _ in range(100)]
+    paired = model.refine(hints=[(first, second, labels[first] == labels[second]) for first, second in pairs])
+    return {
+        "right name, five labels a class": np.delete(names == labels.astype(str), known).mean(),
+        "ARI, 100 pairs": adjusted_rand_score(labels, paired.labels_),
+    }
+
+
 def scores(kind: str, path: Path, seed: int) -> dict[str, Any]:
     """Fit twice: with the number of classes, and without."""
     logging.disable(logging.WARNING)
@@ -65,11 +81,11 @@ def scores(kind: str, path: Path, seed: int) -> dict[str, Any]:
         "classes": classes,
         "chosen": auto.n_clusters_,
     }
-    line |= {"accuracy": accuracy(labels, given.labels_), "ARI": adjusted_rand_score(labels, given.labels_)}
+    line["ARI"] = adjusted_rand_score(labels, given.labels_)
     line["ARI without K"] = adjusted_rand_score(labels, auto.labels_)
     if kind == "table":
         line["k-means"] = adjusted_rand_score(labels, k_means(path, classes, seed))
-    return line | doubt_of(given.result(x), labels)
+    return line | doubt_of(given.result(x), labels) | with_hints(given, labels, seed)
 
 
 if __name__ == "__main__":
@@ -86,4 +102,7 @@ if __name__ == "__main__":
         print(lines.drop(columns="seed").groupby("set").median().round(3).to_string())
         print(f"One number on every seed: {(lines.groupby('set')['chosen'].nunique() == 1).sum()} of {len(paths)} sets")
         means = lines.drop(columns=["set", "classes", "chosen"]).groupby("seed").mean()
-        print(*(f"{name}, mean {score}: {spread(means[score], digits=3)}" for score in means), sep="\n", flush=True)
+        figures = {score: spread(means[score], digits=3) for score in means}
+        hinted = {score: figures.pop(score) for score in list(figures) if "labels" in score or "pairs" in score}
+        record("doubt", {"kind": name, "sets": len(paths), **figures})
+        record("hints", {"kind": name, "sets": len(paths), "ARI, no hints": figures["ARI"], **hinted})

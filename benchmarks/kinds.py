@@ -16,6 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 from common import column_of, dcluster, spread
 from deepcluster_plugins.counts import Counts
 from labelled import DATA, accuracy
+from results import record
 
 FILES = {"text": "texts/*.csv*", "series": "series/*.npz", "counts": "cells/*.h5ad", "photos": "images/*.npz"}
 SCORES = {"text": accuracy, "series": adjusted_rand_score, "counts": adjusted_rand_score, "photos": accuracy}
@@ -54,10 +55,11 @@ def compare(kind: str, options: argparse.Namespace) -> None:
         classes = len(set(labels))
         by_set.append([score(labels, ours(kind, path, classes, seed, options.out)) for seed in range(options.seeds)])
         peers = theirs(options.peers, kind, path, classes) if options.peers else {}
-        beside = "; ".join(f"{name} {score(labels, found):.3f}" for name, found in peers.items())
-        print(f"| {path.name.partition('.')[0]} | {classes} | {spread(by_set[-1], digits=3)} | {beside} |", flush=True)
-    if by_set:
-        print(f"| **{kind}, mean** | | {spread(np.mean(by_set, axis=0), digits=3)} | |")
+        beside = {"peer": "; ".join(f"{score(labels, found):.3f} ({name})" for name, found in peers.items())}
+        cells = {"set": path.name.partition(".")[0], "classes": classes, "dcluster fit": spread(by_set[-1], digits=3)}
+        record("kinds", cells | (beside if peers else {}))
+    if len(by_set) > 1:
+        record("kinds", {"set": f"**{kind}, mean**", "dcluster fit": spread(np.mean(by_set, axis=0), digits=3)})
 
 
 if __name__ == "__main__":
@@ -68,6 +70,5 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=3, help="how many, from 0")
     parser.add_argument("--peers", metavar="PYTHON", help="an interpreter with what specialists.py imports")
     chosen = parser.parse_args()
-    print("| set | classes | dcluster fit | peers |\n|---|---|---|---|")
     for name in chosen.kinds:
         compare(name, chosen)

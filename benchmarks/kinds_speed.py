@@ -1,7 +1,6 @@
 """Time `dcluster fit` on many texts, series and cells, and the backbones beside the libraries that they come from."""
 
 import argparse
-import os
 import subprocess
 import time
 from pathlib import Path
@@ -11,10 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from common import command
+from common import with_memory
 from deepcluster_core import Transform
 from deepcluster_plugins.backbones import Dinov2, SentenceEmbedding
 from labelled import DATA
+from results import record
 
 GROUPS = 8
 
@@ -54,17 +54,6 @@ def save_cells(folder: Path, rows: int) -> Path:
     return folder / "cells.h5ad"
 
 
-def time_fit(kind: str, path: Path, out: Path) -> str:
-    """Return the whole command's time and peak memory, with no cached features."""
-    started = time.perf_counter()
-    arguments = command("fit", path, "--kind", kind, "-k", GROUPS, "--out", out)
-    child = subprocess.Popen(arguments, env=os.environ | {"DCLUSTER_CACHE": "off"}, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{arguments} failed.")
-    return f"{time.perf_counter() - started:.0f} | {usage.ru_maxrss / 2**20:.1f}"
-
-
 def rows_per_second(transform: Transform, rows: Any) -> float:
     """Time a backbone, once it is loaded and warm."""
     state = transform.fit(rows, None)
@@ -78,12 +67,12 @@ def compare_embedding(python: str, folder: Path) -> None:
     """Print both sides' rates on the same rows."""
     texts, images = short_texts(3_000), np.load(DATA / "suite/images/cifar10.npz")["x"][:160]
     cases = ("texts", texts, SentenceEmbedding(), pd.DataFrame({"text": texts})), ("images", images, Dinov2(), images)
-    print("| rows a second | dcluster | peer |\n|---|---|---|")
     for name, rows, transform, given in cases:
         np.save(folder / "rows.npy", rows)
         arguments = [python, str(Path(__file__).with_name("specialists.py")), "speed", name, str(folder / "rows.npy")]
         seconds = float(subprocess.run(arguments, stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1])
-        print(f"| {name} | {rows_per_second(transform, given):.1f} | {len(rows) / seconds:.1f} |", flush=True)
+        rates = {"dcluster": f"{rows_per_second(transform, given):.1f}", "peer": f"{len(rows) / seconds:.1f}"}
+        record("embedding", {"rows a second": name, **rates})
 
 
 if __name__ == "__main__":
@@ -92,14 +81,16 @@ if __name__ == "__main__":
     parser.add_argument("--peers", metavar="PYTHON", help="an interpreter with sentence-transformers")
     options = parser.parse_args()
     options.out.mkdir(parents=True)
-    print("| kind | rows | seconds | peak GiB |\n|---|---|---|---|")
     for kind, save, most in (
         ("text", save_texts, 20_000),
         ("series", save_series, 20_000),
         ("counts", save_cells, 50_000),
     ):
         for rows in most // 4, most:
-            figures = time_fit(kind, save(options.out, rows), options.out / f"{kind}-{rows}")
-            print(f"| {kind} | {rows:,} | {figures} |", flush=True)
+            fit = "fit", save(options.out, rows), "--kind", kind, "-k", GROUPS, "--out", options.out / f"{kind}-{rows}"
+            seconds, memory = with_memory(*fit, DCLUSTER_CACHE="off")
+            record(
+                "kinds_speed", {"rows": f"{rows:,} of {kind}", "seconds": f"{seconds:.0f}", "peak GiB": f"{memory:.1f}"}
+            )
     if options.peers:
         compare_embedding(options.peers, options.out)

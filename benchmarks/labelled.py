@@ -12,15 +12,6 @@ from deepcluster_core.toolkit import best_match
 DATA = Path(os.environ.get("DCLUSTER_DATA", "."))
 
 
-def usps() -> tuple[np.ndarray, np.ndarray]:
-    """Return all 9,298 digits."""
-    import h5py
-
-    with h5py.File(DATA / "usps/usps.h5") as file:
-        x, y = (np.concatenate([file[f"{part}/{key}"] for part in ("train", "test")]) for key in ("data", "target"))
-    return x.reshape(-1, 16, 16), y
-
-
 def pendigits() -> tuple[np.ndarray, np.ndarray]:
     """Return all 10,992 rows."""
     rows = np.vstack([np.loadtxt(DATA / f"pendigits/pendigits.{part}", delimiter=",") for part in ("tra", "tes")])

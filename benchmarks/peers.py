@@ -1,4 +1,4 @@
-"""The other side of the comparisons: `python peers.py NAME ROWS` prints seconds, and any clusters, as JSON."""
+"""The other side of the comparisons: `python peers.py NAME ROWS` prints seconds as JSON."""
 
 import json
 import sys
@@ -31,19 +31,6 @@ def autoencoder(x: np.ndarray) -> dict[str, float]:
     return {"epoch": per_epoch(lambda n: network.fit(n_epochs=n, data=x, batch_size=256))[0]}
 
 
-def clustpy(x: np.ndarray) -> dict[str, float]:
-    """Time both phases of DEC with its defaults, and scale them to its default numbers of epochs."""
-    from clustpy.deep import DEC
-    from clustpy.deep.neural_networks import FeedforwardAutoencoder
-
-    default = DEC(n_clusters=10)
-    network = FeedforwardAutoencoder([784, 500, 500, 2000, default.embedding_size])
-    pretraining, _ = per_epoch(lambda n: network.fit(n_epochs=n, data=x, batch_size=default.batch_size))
-    clustering, fixed = per_epoch(lambda n: DEC(10, neural_network=network, clustering_epochs=n, random_state=0).fit(x))
-    whole = default.pretrain_epochs * pretraining + default.clustering_epochs * clustering + fixed
-    return {"pretraining": pretraining, "clustering": clustering, "fixed": fixed, "whole": whole}
-
-
 def scikit_learn(x: np.ndarray) -> dict[str, float]:
     """Time `BernoulliRBM`, which is persistent CD with no momentum or decay."""
     from sklearn.neural_network import BernoulliRBM
@@ -61,27 +48,7 @@ def learnergy(x: np.ndarray) -> dict[str, float]:
     return {"epoch": per_epoch(lambda n: machine.fit(rows, batch_size=100, epochs=n))[0]}
 
 
-def umap_clusters(features: Any) -> dict[str, Any]:
-    """Cluster as N2D does after its autoencoder. The time includes whatever UMAP compiles on first use."""
-    from sklearn.mixture import GaussianMixture
-    from umap import UMAP
-
-    started, clusters = time.perf_counter(), int(features["clusters"])
-    codes = UMAP(20, n_components=clusters, min_dist=0, random_state=0).fit_transform(features["x"])
-    assigned = GaussianMixture(clusters, reg_covar=1e-4, random_state=0).fit_predict(codes.astype(float))
-    return {"assigned": assigned.tolist(), "seconds": time.perf_counter() - started}
-
-
-def dec_clusters(features: Any) -> dict[str, Any]:
-    """Run ClustPy's DEC with its defaults. Its code cannot be wider than the rows."""
-    from clustpy.deep import DEC
-
-    started, x = time.perf_counter(), features["x"]
-    model = DEC(int(features["clusters"]), embedding_size=min(10, x.shape[1]), random_state=0).fit(x)
-    return {"assigned": model.labels_.tolist(), "seconds": time.perf_counter() - started}
-
-
 if __name__ == "__main__":
-    functions = autoencoder, clustpy, scikit_learn, learnergy, umap_clusters, dec_clusters
+    functions = autoencoder, scikit_learn, learnergy
     chosen = {function.__name__: function for function in functions}[sys.argv[1]]
     print(json.dumps(chosen(np.load(sys.argv[2]))))

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from common import command, save_blobs
+from results import record
 
 NETWORK = [
     "run",
@@ -33,38 +34,38 @@ CASES = {
 }
 
 
-def watched(*arguments: object) -> str:
-    """Run the command. Return its seconds, and its peaks of anonymous memory and of all, with mapped files' pages."""
-    started, peaks = time.perf_counter(), {"RssAnon": 0, "VmHWM": 0}
+def watched(title: str, *arguments: object) -> dict[str, str]:
+    """Run the command. Return its seconds, and its peak of anonymous memory, which leaves out mapped files' pages."""
+    started, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile() as log, subprocess.Popen(command(*arguments), stdout=log, stderr=log) as running:
         while running.poll() is None:
-            for name, size in re.findall(r"(RssAnon|VmHWM):\s+(\d+)", Path(f"/proc/{running.pid}/status").read_text()):
-                peaks[name] = max(peaks[name], int(size))
+            sizes = re.findall(r"RssAnon:\s+(\d+)", Path(f"/proc/{running.pid}/status").read_text())
+            peak = max([peak, *map(int, sizes)])
             time.sleep(0.02)
         if running.returncode:
             log.seek(0)
             raise RuntimeError(log.read().decode()[-2000:])
-    return f"{time.perf_counter() - started:.0f} | " + " | ".join(f"{size / 2**20:.2f}" for size in peaks.values())
+    return {f"{title}, s": f"{time.perf_counter() - started:.0f}", f"{title}, GiB": f"{peak / 2**20:.2f}"}
 
 
-def measure(name: str, folder: Path) -> str:
-    """Return a line of the table."""
+def measure(name: str, folder: Path) -> None:
+    """Record a case."""
     from sklearn.metrics import adjusted_rand_score
 
     rows, columns, units, verb = CASES[name]
     groups = save_blobs(data := folder / "x.npy", rows, columns, units)
-    trained = watched(*verb, data, "-k", groups.max() + 1, "--out", folder / "run")
-    predicted = watched("predict", folder / "run", data, "--out", folder / "new.csv")
+    trained = watched("fit", *verb, data, "-k", groups.max() + 1, "--out", folder / "run")
+    predicted = watched("predict", "predict", folder / "run", data, "--out", folder / "new.csv")
     assert (folder / "new.csv").read_bytes() == (folder / "run/assignments.csv").read_bytes()
     assert json.loads((folder / "run/metrics.json").read_text())["rows"] == rows
     found = np.loadtxt(folder / "new.csv", delimiter=",", skiprows=1, usecols=1)
-    return f"| `{name}` | {rows:,} x {columns:,} | {adjusted_rand_score(groups, found):.3f} | {trained} | {predicted} |"
+    cells = {"case": f"`{name}`", "rows": f"{rows:,} x {columns:,}", "ARI": f"{adjusted_rand_score(groups, found):.3f}"}
+    record("scale", cells | trained | predicted)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES))
-    print("| case | rows | ARI | seconds | anonymous GiB | all GiB | predict, seconds | anonymous GiB | all GiB |")
     for case in parser.parse_args().cases:
         with tempfile.TemporaryDirectory() as scratch:
-            print(measure(case, Path(scratch)), flush=True)
+            measure(case, Path(scratch))

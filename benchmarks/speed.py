@@ -7,7 +7,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import epoch_seconds, peer, run, save_mnist
+from common import epoch_seconds, peer, run, save_mnist, spread
+from results import record
 
 ROWS = 70_000
 TURNS = 2
@@ -24,28 +25,29 @@ PLAIN = [
 def autoencoder(folder: Path, python: str) -> None:
     """Compare identical training in turns: one run on all cores, then two at a time on half of them each."""
     rows, half = save_mnist(folder), {"OMP_NUM_THREADS": str((os.cpu_count() or 2) // 2)}
-    for turn in range(TURNS):
-        run("dac_mnist", one := folder / f"one{turn}", "--data", rows, settings=[*PLAIN, "precision=float32"])
-        ours, theirs = ROWS / epoch_seconds(one, "pretrain"), ROWS / peer(python, "autoencoder", rows)["epoch"]
-        print(f"One run, rows/s: ours {ours:,.0f}, ClustPy {theirs:,.0f}: {ours / theirs:.2f} times", flush=True)
-        run(
-            "dac_mnist",
-            two := folder / f"two{turn}",
-            "--data",
-            rows,
-            settings=[*PLAIN, "precision=float32", "repeats=2"],
-        )
-        ours = sum(ROWS / epoch_seconds(two, "pretrain", repeat) for repeat in (1, 2))
+
+    def ours(name: str, *settings: str, repeats: int = 1) -> float:
+        run("dac_mnist", folder / name, "--data", rows, "--repeats", repeats, settings=[*PLAIN, *settings])
+        return sum(ROWS / epoch_seconds(folder / name, "pretrain", repeat + 1) for repeat in range(repeats))
+
+    def theirs(runs: int, **environment: str) -> float:
         with ThreadPoolExecutor() as pool:
-            theirs = sum(pool.map(lambda _: ROWS / peer(python, "autoencoder", rows, **half)["epoch"], range(2)))
-        print(f"Two runs, rows/s: ours {ours:,.0f}, ClustPy {theirs:,.0f}: {ours / theirs:.2f} times", flush=True)
-    run("dac_mnist", folder / "mixed", "--data", rows, settings=[*PLAIN, "precision=mixed"])
-    print(f"One run in mixed precision, rows/s: ours {ROWS / epoch_seconds(folder / 'mixed', 'pretrain'):,.0f}")
+            return sum(
+                pool.map(lambda _: ROWS / peer(python, "autoencoder", rows, **environment)["epoch"], range(runs))
+            )
 
-
-def dec(folder: Path, python: str) -> None:
-    """Time ClustPy's default DEC, which the recipes' whole commands are compared with."""
-    print("ClustPy's DEC, scaled from a few epochs:", peer(python, "clustpy", save_mnist(folder)))
+    alone = [(ours(f"one{turn}", "precision=float32"), theirs(1)) for turn in range(TURNS)]
+    paired = [(ours(f"two{turn}", "precision=float32", repeats=2), theirs(2, **half)) for turn in range(TURNS)]
+    for what, turns in ("one run on all cores", alone), ("two runs on half each, in total", paired):
+        rates = {
+            side: spread(own, digits=0)
+            for side, own in zip(("dcluster", "ClustPy"), zip(*turns, strict=True), strict=True)
+        }
+        record("throughput", {"rows a second": what, **rates, "ratio": spread(own / other for own, other in turns)})
+    record(
+        "throughput",
+        {"rows a second": "one run in mixed precision", "dcluster": f"{ours('mixed', 'precision=mixed'):.0f}"},
+    )
 
 
 def rbm(folder: Path, python: str) -> None:
@@ -60,15 +62,17 @@ def rbm(folder: Path, python: str) -> None:
             "evaluate=[]",
         ]
         run("dac_mnist", folder / name, "--data", rows, settings=settings)
-        print(f"ours, {name}: {epoch_seconds(folder / name, 'rbm.layer1'):.2f} s per epoch")
+        record(
+            "rbm", {"RBM": f"dcluster, {name}", "seconds an epoch": f"{epoch_seconds(folder / name, 'rbm.layer1'):.1f}"}
+        )
     for name in "scikit_learn", "learnergy":
-        print(f"{name}: {peer(python, name, rows)['epoch']:.2f} s per epoch")
+        record("rbm", {"RBM": name, "seconds an epoch": f"{peer(python, name, rows)['epoch']:.1f}"})
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("comparison", choices=["autoencoder", "dec", "rbm"])
+    parser.add_argument("comparison", choices=["autoencoder", "rbm"])
     parser.add_argument("--peer-python", default=sys.executable, help="an interpreter that has the peers, if not this")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        {"autoencoder": autoencoder, "dec": dec, "rbm": rbm}[options.comparison](Path(scratch), options.peer_python)
+        {"autoencoder": autoencoder, "rbm": rbm}[options.comparison](Path(scratch), options.peer_python)
