@@ -1,3 +1,6 @@
+import gc
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -7,6 +10,13 @@ from helpers import CLUSTERING, DEVICE, blobs, run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each new process would compile the project again
+
+
+def pytest_collection_finish():
+    """As in the command: searching the libraries' millions of lasting objects for garbage takes a tenth of the time."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)

@@ -20,6 +20,7 @@ REFERENCE = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs
 BUILT_IN = {name for name, [entry] in installed().components.items() if entry.plugin != "core"}
 # Components whose names are also plain words, kinds of data, keys of a saved run, or functions.
 ORDINARY_WORDS = {
+    "profiles",
     "counts",
     "series",
     "array",

@@ -19,6 +19,8 @@ BLOCK = re.compile(r"^```(sh|python|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = {
     "README.md": [],
     "docs/python.md": [],
+    "docs/refining.md": ["penguins/penguins_raw.csv"],
+    "docs/research.md": [],
     "docs/plugins.md": [],
     "docs/recipes.md": [],
     "docs/toolkit.md": [],
@@ -83,3 +85,8 @@ def run_line(line):
         assert done.exit_code == 0, f"{line}\n{done.output}"
     elif ".venv" not in line:  # .ci/run tries the README's installs
         subprocess.run(line, shell=True, check=True)
+
+
+def test_the_results_are_those_that_the_benchmarks_recorded():
+    made = runpy.run_path(str(ROOT / "benchmarks/results.py"))["page"]()
+    assert made == (ROOT / "docs/results.md").read_text(encoding="utf-8"), "Run: python benchmarks/results.py"

@@ -79,7 +79,7 @@ def test_a_folder_reader_goes_before_images_and_its_data_set_speaks_for_itself(s
     result = fit(slide, "-k3")
     page = (result.folder / "report.html").read_text()
     assert "default_embeddings" in result.output and result.metrics["accuracy"] == 1
-    assert "<span>gene" in page and "<span>donor (not a feature)</span>" in page
+    assert "<span>gene" in page and "<span>donor (not used)</span>" in page
     assert load_run(result.folder).predictor_.layout.feature_names[7] == "gene7"
 
 
@@ -312,7 +312,7 @@ def test_an_evaluator_puts_its_own_score_at_the_top(tmp_path):
     result = fit("data.npz", "-k3", "--set=evaluate=[balance]")
     page = (result.folder / "report.html").read_text()
     assert "<b>33.3%</b>in the smallest cluster" in page and "<b>100.0%</b>accuracy" in page
-    assert "Strangest: Cluster" in page and page.index('alt="code space"') < page.index("<h2>")
+    assert "Strangest: " in page and page.index("in the smallest cluster") < page.index("<h2>")
     assert ["stage", "seconds", "accuracy", "smallest"] in [line.split() for line in result.output.splitlines()]
 
 

@@ -53,9 +53,9 @@ def is_a_list_of_texts(X: Any) -> bool:
 
 def classes_in(y: Any, rows: int) -> np.ndarray | None:
     """A pipeline hands a clusterer whatever target it has. Only classes can score it."""
-    if y is None or np.shape(y) != (rows,):
-        return None
     labels = comparable(y)
+    if labels.shape != (rows,):
+        return None
     are_measurements = labels.dtype.kind == "f" and (labels % 1 > 0).any()
     return None if are_measurements or len(pd.unique(labels)) > MAX_CLASSES else labels
 

@@ -73,7 +73,8 @@ def is_keras_model(value: Any) -> bool:
     """Tell a model or its file from anything else, without importing Keras."""
     if isinstance(value, str | os.PathLike):
         return os.fspath(value).endswith(SUFFIX)
-    return "keras" in sys.modules and isinstance(value, sys.modules["keras"].Model)
+    keras = sys.modules.get("keras")
+    return keras is not None and isinstance(value, keras.Model)
 
 
 def with_keras_paths(options: Any, folder: Path) -> Any:

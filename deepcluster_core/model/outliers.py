@@ -55,7 +55,7 @@ class OutlierScale:
         some, groups = x[rows].reshape(len(rows), -1).astype(np.float64), assigned[rows]
         sizes = np.bincount(groups, minlength=count)
         centres = indicator(groups, count).T @ some / sizes.clip(1)[:, None]
-        large = np.flatnonzero(sizes >= min(HANDFUL, sizes.max()))
+        large = np.flatnonzero(sizes >= min(HANDFUL, int(sizes.max())))
         centred = centres - some.mean(axis=0)
         stands_for = large[squared_distances(centred, centred[large]).argmin(axis=1)]
         centres, sizes = centres[stands_for], sizes[stands_for].clip(2)

@@ -13,7 +13,6 @@ def name_the_lists(document: Document) -> None:
     for name, stage in stages.items() if isinstance(stages, dict) else ():
         if isinstance(stage, dict):
             _name(document, stage, ("stages", name, "updates"))
-    document.raise_problems()
 
 
 def _name(document: Document, holder: dict[str, Any], location: Location) -> None:

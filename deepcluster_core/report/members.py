@@ -14,7 +14,7 @@ from deepcluster_core.report.pictures import thumbnails
 from deepcluster_core.toolkit.members import as_pixels, pictures_of, ranked_members
 from deepcluster_core.toolkit.tables import number_matrix, shown_as
 
-MOST_POINTS, MOST_LISTED, MOST_PER_LIST = 1_500, 900, 6
+MOST_POINTS, MOST_LISTED, MOST_PER_LIST = 1_500, 900, 4
 THUMBNAIL_BYTES, TEXT_LETTERS = 1_900_000, 350_000  # for them all
 MOST_FIELDS, LONGEST_TEXT, LONGEST_FIELD = 14, 400, 48
 CURVE_POINTS, GENES = 60, 6

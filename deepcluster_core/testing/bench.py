@@ -78,6 +78,7 @@ def _built_in(kind: str, abilities: set[str]) -> Part:
         spec()
         for spec in installed().of_kind(Part)
         if spec.kind == kind and installed().components[spec.name][0].package == "deepcluster-core"
+        if not any(field.is_required() for field in spec.model_fields.values())
     ]
     able = [part for part in own if abilities <= part.abilities() and part.trainable]
     expect(able, f"No built-in {kind} has the abilities {sorted(abilities)}. Pass one: parts={{'{kind}': ...}}")

@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping
 
 from deepcluster_core.data.rows import Rows
+from deepcluster_core.interfaces.keras_file import KerasFile
 from deepcluster_core.interfaces.parts import Part
 from deepcluster_core.interfaces.spec import Spec
 from deepcluster_core.recipe.schema import plain
@@ -33,5 +34,6 @@ def _check_spec(spec: Spec) -> None:
         expect(field.description, f"Put a docstring under the option '{key}'. 'dcluster show' prints it.")
     with advising("Its options are saved as JSON and read back, so they have to be plain data."):
         options = {key: value for key, value in json.loads(json.dumps(plain(spec))).items() if key != "use"}
+        options |= {key: value for key, value in spec if isinstance(value, KerasFile)}  # saved beside them
         again = type(spec).model_validate(options, context=installed())
     expect(again == spec, "Its options change when they are saved and read back. Use lists, and not tuples or sets.")

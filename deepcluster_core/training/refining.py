@@ -58,7 +58,7 @@ def _edited(trained: Trained, edits: Edits, registry: Registry) -> Trained:
 
     sizes = dict.fromkeys(sorted(keys), 0)
     for key, size in zip(keys, np.bincount(trained.divided.argmax(axis=1), minlength=len(keys)), strict=True):
-        sizes[key] += size
+        sizes[key] += int(size)
         if key[1] and not size:
             raise InputError(
                 f"Cluster {key[0]} does not fall into {edits.splits[key[0]]} parts: its rows are too alike."

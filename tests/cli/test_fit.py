@@ -91,9 +91,9 @@ def test_a_run_without_a_header_takes_new_rows_with_or_without_their_labels():
 
 def test_the_report_stands_alone_and_shows_columns_in_their_own_units(fitted):
     page = (fitted.folder / "report.html").read_text()
-    assert all(source.startswith("data:") for source in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert all(source.startswith(("data:", "#")) for source in re.findall(r'(?:src|href)="([^"]*)', page))
     assert f"{TABLE.spend[TABLE.group == 'high'].mean():,.0f}" in page and "city: Zürich" in page
-    assert "k-means" in page and 'alt="confusion"' in page and 'alt="code space"' in page
+    assert "k-means" in page and 'alt="confusion"' in page and page.count("<circle") == len(TABLE)
     assert fitted.metrics["quality"]["silhouette"] == fitted.metrics["baselines"]["kmeans"]["silhouette"] > 0.7
 
 
@@ -103,7 +103,7 @@ def test_users_text_stays_text():
     rows.rename(columns={"spend": script}).to_csv("<b>.csv", index=False)
     run = fit("<b>.csv", "-k", 3, "--id", "code", "--label", "group")
     page = (run.folder / "report.html").read_text()
-    assert "<script" not in page and "<b>.csv" not in page and "&lt;script&gt;" in page
+    assert script not in page and "<b>.csv" not in page and "&lt;script&gt;" in page
     assert [line["id"] for line in run.assignments[:2]] == ["'=1+1", "0014"]
 
 

@@ -42,3 +42,21 @@ def test_affine_changes_reach_their_limits_about_the_centre():
     np.testing.assert_allclose(np.percentile(spots(scale=0.2).real, [0, 100]), [8, 12], atol=0.15)
     shifted = spots(shift=0.1) - 10
     np.testing.assert_allclose([abs(shifted.real).max(), abs(shifted.imag).max()], [6.1, 4.1], atol=0.15)
+
+
+@pytest.mark.usefixtures("exact_products")
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("size", [3, 5])
+@pytest.mark.parametrize("sides", [(1, 1), (2, 2), (2, 7), (4, 3)])
+def test_convolutions_of_tiny_images_equal_those_of_keras(sides, size, stride):
+    from keras import layers
+
+    from deepcluster_plugins.conv.layers import _convolved, _deconvolved
+
+    x = tensor(np.random.default_rng(0).normal(size=(2, *sides, 3)))
+    for kind, ours in (layers.Conv2D, _convolved), (layers.Conv2DTranspose, _deconvolved):
+        layer = kind(4, size, stride, "same", bias_initializer="ones")
+        expected = array(layer(x))
+        np.testing.assert_allclose(
+            array(ours(layer, x))[:, : expected.shape[1], : expected.shape[2]], expected, atol=1e-5
+        )

@@ -129,7 +129,7 @@ def before_and_after(name, weight, seed=0):
 
 def test_no_clustering_loss_is_left_out():
     built_in = {spec.name for spec in installed().of_kind(Loss) if spec.__module__.startswith("deepcluster_plugins")}
-    assert built_in - set(CASES) == {"reconstruction", "discriminate", "classify"}
+    assert built_in - set(CASES) == {"reconstruction", "discriminate", "classify", "follow_hints"}  # see test_hints
 
 
 @pytest.mark.parametrize("name", CASES)

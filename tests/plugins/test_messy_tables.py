@@ -137,7 +137,7 @@ def test_an_ignored_column_describes_the_clusters_and_new_rows_may_lack_it():
     rows.to_csv("rows.csv", index=False)
     run = fit("rows.csv", "-k", 3, "--ignore", "income", "--ignore", "truth")
     assert "not a feature" in run.metrics["columns"]["income"]
-    assert "income (not a feature)" in (run.folder / "report.html").read_text()
+    assert "income (not used)" in (run.folder / "report.html").read_text()
     rows.iloc[:, :3].to_csv("new.csv", index=False)
     assert cli("predict", run.folder, "new.csv").exit_code == 0
     assert [line["cluster"] for line in table("predictions.csv")] == [

@@ -77,9 +77,19 @@ def test_the_loss_teaches_a_network_and_needs_its_weight(tmp_path):
     Path("h.csv").write_text("id,label\n" + "".join(f"{row},{TOP[row]}\n" for row in range(24)))
     scores = []
     for weight in 0, 1:
-        update = f"{{train: [encoder], losses: {{hints: {weight}}}, learning_rate: 1e-2}}"
+        update = f"{{train: [encoder], losses: {{follow_hints: {weight}}}, learning_rate: 1e-2}}"
         stages = f"stages={{teach: {{epochs: 20, batch_size: 32, updates: {{u: {update}}}}}, fit: {{init: [prior]}}}}"
-        taught = run(tmp_path, CLUSTERING, X, TOP, "clusters=2", "hints=h.csv", "model.prior.start=kmeans", stages)
+        taught = run(
+            tmp_path,
+            CLUSTERING,
+            X,
+            TOP,
+            "clusters=2",
+            "hints=h.csv",
+            "model.prior.start=kmeans",
+            "preprocess=[common_scale]",
+            stages,
+        )
         scores.append(taught.metrics["stages"]["fit"]["accuracy"])
     assert scores[0] < 0.6 and scores[1] > 0.95
 
@@ -87,7 +97,7 @@ def test_the_loss_teaches_a_network_and_needs_its_weight(tmp_path):
 def test_dac_takes_hints_and_so_does_the_prior_in_a_recipe(tmp_path):
     x, y = blobs()
     Path("h.csv").write_text("id,label\n" + "".join(f"{row},c{y[row]}\n" for row in range(12)))
-    as_a_prior = "model={encoder: identity, prior: hinted}", "stages={fit: {init: [prior]}}"
+    as_a_prior = "model={encoder: identity, prior: hint_vote}", "stages={fit: {init: [prior]}}"
     for settings in (), as_a_prior:
         taught = run(tmp_path, CLUSTERING, x, y, "hints=h.csv", *settings)
         assert load_run(taught.folder).result(x).name.tolist() == [f"c{one}" for one in y]

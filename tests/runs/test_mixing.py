@@ -86,9 +86,9 @@ def test_nothing_is_left_out():
     def names(kind):
         return {spec.name for spec in installed().of_kind(kind) if spec.__module__.startswith("deepcluster_plugins")}
 
-    encoders = names(Encoder) - {"series_conv"}  # which cannot tell the columns of these rows apart
+    encoders = names(Encoder) - {"series_conv", "keras_encoder"}  # one takes no flat rows; the other is the user's
     assert (encoders, names(Pretrainer)) == (set(ENCODERS), set(PRETRAINERS))
-    assert names(Loss) - {"reconstruction", "discriminate", "classify"} == set(LOSSES)
+    assert names(Loss) - {"reconstruction", "discriminate", "classify", "follow_hints"} == set(LOSSES)
 
 
 @pytest.mark.parametrize(("encoder", "pretrainer", "loss"), list(itertools.product(ENCODERS, PRETRAINERS, LOSSES)))

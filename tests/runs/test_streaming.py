@@ -75,7 +75,8 @@ def test_no_step_of_fit_or_predict_holds_all_the_rows(monkeypatch, units):
     monkeypatch.setattr("deepcluster_plugins.adaptive.consensus.START_ROWS", 2_000)
     monkeypatch.setattr("deepcluster_plugins.adaptive.voting.PANEL_ROWS", 500)
     monkeypatch.setattr("deepcluster_core.model.outliers.MOST_ROWS", 2_000)
-    monkeypatch.setattr("deepcluster_plugins.profiles.evaluator.PROFILED_ROWS", 2_000)
+    monkeypatch.setattr("deepcluster_plugins.profiles.traits.PROFILED_ROWS", 2_000)
+    monkeypatch.setattr("deepcluster_core.toolkit.members.RANKED_ROWS", 2_000)
     monkeypatch.setattr("deepcluster_plugins.baseline.JUDGED_ROWS", 200)
     brief = "--set=evaluate=[{use: code_space, rows: 50}]", "--set=model.prior.shapes=0"
     tracemalloc.start()

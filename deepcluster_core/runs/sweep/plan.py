@@ -49,9 +49,7 @@ def plan(
     methods = _methods(list(dict.fromkeys(recipes)), variants, registry)
     sets: list[str | None] = [*dict.fromkeys(data)] or [None]
     if len(methods) * len(sets) * len(each_seed) == 1 and not (varied or seeds):
-        raise InputError(
-            "A sweep needs several recipes, several --data, --seeds N, --grid key.path=a,b or --cases FILE."
-        )
+        raise InputError("A sweep needs settings to vary: several recipes or --data, --seeds, --grid or --cases.")
     check_count(len(methods) * len(sets) * len(each_seed))
 
     recipe_names = _short_names([reference for reference, _ in methods])

@@ -113,8 +113,8 @@ class _Shares(Profile):
 
         ranks = np.full(places.max() + 1, len(commonest))
         ranks[commonest] = np.arange(len(commonest))
-        counts = np.bincount(assigned * (len(commonest) + 1) + ranks[places], minlength=clusters * (len(commonest) + 1))
-        counts = counts.reshape(clusters, -1)
+        width = len(commonest) + 1  # the last column has all the rare levels
+        counts = np.bincount(assigned * width + ranks[places], minlength=clusters * width).reshape(clusters, width)
         sizes, counts = counts.sum(axis=1, keepdims=True), counts[:, :-1]
         self.shares, self.usual = counts / sizes.clip(1), counts.sum(axis=0) / len(column)
         self.leads = self.shares - (counts.sum(axis=0) - counts) / (len(column) - sizes).clip(1)

@@ -20,6 +20,26 @@ def _convolution(kind: Any, depth: int, stride: int, shape: tuple[int, ...], fil
     return layer
 
 
+def _convolved(layer: Any, x: Tensor) -> Tensor:
+    """On an image smaller than its kernel, oneDNN's gradient is a hundred times slower. Padding first avoids that."""
+    size, stride = layer.kernel_size[0], layer.strides[0]
+    if min(x.shape[1:3]) >= size:
+        return layer(x)
+    margins = [max(0, (side - 1) // stride * stride + size - side) for side in x.shape[1:3]]
+    padded = ops.pad(x, [(0, 0), *((margin // 2, margin - margin // 2) for margin in margins), (0, 0)])
+    return ops.conv(padded, layer.kernel, stride, "valid", "channels_last") + layer.bias
+
+
+def _deconvolved(layer: Any, x: Tensor) -> Tensor:
+    """The same for a transposed convolution. The result may be larger below and to the right."""
+    size, stride = layer.kernel_size[0], layer.strides[0]
+    if min(x.shape[1:3]) * stride >= size:
+        return layer(x)
+    margin = (size - stride) // 2
+    whole = ops.conv_transpose(x, layer.kernel, stride, "valid", data_format="channels_last")
+    return whole[:, margin:, margin:] + layer.bias
+
+
 class Convolutions(keras.Layer):
     """`shapes` has the image's shape, and then each convolution's output."""
 
@@ -44,7 +64,7 @@ class Convolutions(keras.Layer):
         """Return the codes."""
         x = ops.reshape(x, (-1, *self.shapes[0]))
         for depth, convolution in enumerate(self.convolutions):
-            x = convolution(x)
+            x = _convolved(convolution, x)
             x = ops.relu(self.norms[depth](x, training=training) if self.norms else x)
         return self.dense(x)
 
@@ -85,7 +105,7 @@ class Deconvolutions(keras.Layer):
         """Return the output before its activation."""
         x = self.dense(z)
         for convolution, (height, width, _) in reversed(list(zip(self.convolutions, self.shapes, strict=False))):
-            x = convolution(ops.relu(x))[:, :height, :width]
+            x = _deconvolved(convolution, ops.relu(x))[:, :height, :width]
         return ops.reshape(x, (-1, *self.row_shape))
 
     def call(self, z: Tensor, training: bool = False) -> Tensor:

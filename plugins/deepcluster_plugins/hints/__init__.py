@@ -1,6 +1,6 @@
 """Clustering with a few labels, or with pairs that do or do not belong together."""
 
 from .loss import FollowHints
-from .prior import Hinted
+from .prior import HintVote
 
-__all__ = ["FollowHints", "Hinted"]
+__all__ = ["FollowHints", "HintVote"]

@@ -16,7 +16,7 @@ class FollowHints(Loss):
     Distances are relative to the batch's spread, so the loss suits any encoder, and needs no prior.
     """
 
-    name = "hints"
+    name = "follow_hints"
 
     def side_columns(self) -> list[str]:
         """The hints."""
@@ -27,7 +27,7 @@ class FollowHints(Loss):
         hints = Hints.from_side(survey.side)
         pairs = np.vstack([np.array(hints.pairs, int).reshape(-1, 3), _labelled_pairs(hints, survey.rng)])
         if not len(pairs):
-            raise InputError("'hints' needs a hint among the training rows.")
+            raise InputError("'follow_hints' needs a hint among the training rows.")
         first, second, same = survey.rng.choice(pairs, len(survey.x)).T
         return {"hints.first": first, "hints.second": second, "hints.same": same.astype(np.float32)}
 

@@ -13,13 +13,13 @@ SHARPNESS = 8.0  # a landmark that is an eighth further away, in squared distanc
 UNUSED = 1e30
 
 
-class Hinted(Prior):
+class HintVote(Prior):
     """Clusters that follow the run's hints, by a vote of the neighbour graph, linear models and plain clusters.
 
     The first clusters are the hinted classes. Any others are the groups that no hint names.
     """
 
-    name = "hinted"
+    name = "hint_vote"
     standard_for = "hints"
     provides = frozenset({"fit"})
     starts_empty = True

@@ -29,7 +29,7 @@ class Columns:
     def __init__(self, outcome: Outcome, with_features: bool = True) -> None:
         assert outcome.dataset is not None
         self.outcome, self.dataset = outcome, outcome.dataset
-        shown = rows_to_profile(outcome)
+        shown = rows_to_profile(outcome, PROFILED_ROWS)
         assigned, clusters = outcome.assigned[shown], len(outcome.result.sizes)
         self.is_a_sample = len(shown) < len(outcome.assigned)
 
@@ -70,7 +70,7 @@ class Columns:
     def section(self) -> Section:
         """Return the table of clusters by columns. Of many columns, it has those that differ most."""
         names, sizes = self.outcome.result.names, self.outcome.result.sizes
-        profiles = [*_most_telling(self.features, sizes), *_most_telling(self.side, sizes)]
+        profiles = [*_most_telling(self.side, sizes), *_most_telling(self.features, sizes)]
         groups = np.flatnonzero(sizes).tolist()
         table = [
             ["", *(profile.title for profile in profiles)],
@@ -87,7 +87,7 @@ class Columns:
         return Section("Side by side", text, table, about="clusters", shades=shades) if profiles else Section("")
 
 
-def rows_to_profile(outcome: Outcome, most: int = PROFILED_ROWS) -> np.ndarray:
+def rows_to_profile(outcome: Outcome, most: int) -> np.ndarray:
     """Return the numbers of a sample of the rows, with some of every cluster."""
     assert outcome.dataset is not None
     count = min(most, max(100, PROFILED_VALUES // math.prod(outcome.dataset.x.shape[1:])))
