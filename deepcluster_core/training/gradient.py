@@ -1,6 +1,7 @@
 """One gradient step."""
 
 import functools
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,8 @@ from deepcluster_core.interfaces.update import Updater
 from deepcluster_core.training.loss_columns import columns_for
 
 WARM_UP = 0.05
+# Fusing takes half a second, and saves a little on each step and each weight. Both are in updates of one weight.
+FUSING_COST, STEP_COST = 100_000_000, 60_000
 
 
 class GradientUpdater(Updater):
@@ -30,7 +33,11 @@ class GradientUpdater(Updater):
         optimizer = _optimizer(spec, context.steps)
         optimizer.build(self.trained)
         self.variables = optimizer.variables
-        self.apply = backend.fuse(lambda gradients: optimizer.apply(gradients))
+        weights = sum(math.prod(weight.shape) for weight in self.trained)
+        is_worth_compiling = context.steps * (weights + STEP_COST) > FUSING_COST
+        self.apply = (
+            backend.fuse(lambda gradients: optimizer.apply(gradients)) if is_worth_compiling else optimizer.apply
+        )
 
     def step(self, batch: Batch) -> dict[str, Tensor]:
         """Take one step, and leave the codes in the batch for later updates."""

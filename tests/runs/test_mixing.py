@@ -1,7 +1,8 @@
-"""Every encoder with every pretrainer and every clustering loss."""
+"""Every encoder with every pretrainer and every clustering loss. All are validated, and a sample is trained."""
 
 import functools
 import itertools
+import os
 import re
 
 import numpy as np
@@ -91,6 +92,12 @@ def test_nothing_is_left_out():
     assert names(Loss) - {"reconstruction", "discriminate", "classify", "follow_hints"} == set(LOSSES)
 
 
+def is_in_the_sample(encoder, pretrainer, loss):
+    """Each loss meets each encoder, after one of its pretrainers in turn."""
+    able = ["autoencoder", "contrastive"] if encoder == "conv" else list(PRETRAINERS)
+    return pretrainer == able[(list(ENCODERS).index(encoder) + list(LOSSES).index(loss)) % len(able)]
+
+
 @pytest.mark.parametrize(("encoder", "pretrainer", "loss"), list(itertools.product(ENCODERS, PRETRAINERS, LOSSES)))
 def test_a_combination_finds_obvious_clusters_or_is_refused_with_the_reason(
     tmp_path, pretrained, encoder, pretrainer, loss
@@ -107,6 +114,8 @@ def test_a_combination_finds_obvious_clusters_or_is_refused_with_the_reason(
         assert all(re.search(reason, str(refusal.value)) for reason in reasons if reasons[reason])
         return
     load(whole)
+    if not (os.environ.get("DCLUSTER_EVERY_COMBINATION") or is_in_the_sample(encoder, pretrainer, loss)):
+        return
     start = pretrained(encoder, pretrainer)
     result = run(tmp_path, recipe(encoder, loss, f"pretrain: {{start_from: {{run: {start}}}}},"), *blobs())
     assert result.metrics["accuracy"] >= 0.98

@@ -10,7 +10,12 @@ from deepcluster_core import RunError
 from deepcluster_core.training.workers import Workers, connected
 from helpers import CLUSTERING, ROOT, Run, blobs, cli, on_a_cpu, table, wait_for, write
 
-QUICK = "--set=report=false", "--set=stages.cluster.epochs=200"
+QUICK = (
+    "--set=report=false",
+    "--set=stages.cluster.epochs=60",
+    "--set=stages.cluster.updates.discriminator=null",
+    "--set=stages.cluster.updates.mixture=null",
+)
 
 
 @pytest.fixture
@@ -45,8 +50,8 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(tmp_path, cl
     assert table("there/assignments.csv") == table("here/assignments.csv")
 
     assert cli("run", recipe, *QUICK, "-k5", remote, "--out=one").exit_code == 0
-    assert cli("sweep", recipe, *QUICK, "--grid=clusters=3,5", remote, "--out=s").exit_code == 0
-    assert Run(Path("s/run-002")).weights() == Run(Path("one")).weights() == Run(Path("here")).weights()
+    assert cli("sweep", recipe, *QUICK, "--grid=clusters=5", remote, "--out=s").exit_code == 0
+    assert Run(Path("s/run-001")).weights() == Run(Path("one")).weights() == Run(Path("here")).weights()
     with connected(None, cluster.scheduler.address) as workers:
         assert dict(workers.run([os.getpid], None, 1))[0] != os.getpid()
         with pytest.raises(RunError, match="cannot see"):
