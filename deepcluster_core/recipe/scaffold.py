@@ -17,7 +17,7 @@ SETTING = re.compile(r"^# --set (.*)\n", re.MULTILINE)
 FILES = {
     "pyproject.toml": """\
 [build-system]
-requires = ["setuptools>=77"]
+requires = ["setuptools>=84"]
 build-backend = "setuptools.build_meta"
 
 [project]
@@ -25,7 +25,7 @@ name = "dcluster-my_component"
 version = "0.1.0"
 description = "A KIND for dcluster."
 readme = "README.md"
-requires-python = ">=3.11"
+requires-python = ">=3.14"
 dependencies = []  # deepcluster-core is not on PyPI, so it is installed first and not named here
 
 [project.entry-points.deepcluster]
