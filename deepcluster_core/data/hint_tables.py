@@ -12,6 +12,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from deepcluster_core.data.dataset import Dataset
 from deepcluster_core.data.hints import Hints
 from deepcluster_core.data.labels import MAX_CLASSES, as_text
+from deepcluster_core.data.rows import form_of
 from deepcluster_core.data.text import decode
 from deepcluster_core.errors import InputError, first_few
 
@@ -41,7 +42,27 @@ def read_hints(path: Path, dataset: Dataset) -> Hints:
             table = table[1:].set_axis(table.iloc[0], axis=1)
     except (ValueError, KeyError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} cannot be read as hints ({str(error).strip()}). {FORMS}") from None
+    table = table.rename(columns=lambda name: str(name).strip().lower())
+    if "id" in table:
+        _check_one_meaning(table, dataset, path)
+    elif dataset.ids is None:
+        table = table.rename(columns={"row": "id"})
     return hints_in(table, dataset.ids or range(dataset.x.shape[0]), str(path))
+
+
+def _check_one_meaning(table: pd.DataFrame, dataset: Dataset, path: Path) -> None:
+    """Without --id the ids are positions, and the data may have a column `id` that counts otherwise."""
+    columns = {**(dataset.x if form_of(dataset.x) == "table" else {}), **dataset.side}
+    name = next((name for name in columns if name.strip().lower() == "id"), None)
+    if name is None or dataset.ids is not None:
+        return
+    own = [as_text(cell).strip() for cell in columns[name]]
+    hinted = {cells["id"] for _, cells in _lines(table)}
+    if own != list(map(str, range(len(own)))) and not hinted.isdisjoint(own):
+        raise InputError(
+            f"The ids in {path} may be those of the data's column '{name}', or positions as in assignments.csv. "
+            f"For the first, fit with --id {name}. For the second, rename the hints' column 'id' to 'row'."
+        )
 
 
 def hints_in(table: pd.DataFrame, ids: Sequence[object], where: str) -> Hints:
@@ -125,7 +146,8 @@ class _Reading:
 
     def _row(self, name: str) -> int:
         if name not in self.row_of:
-            name = name.removeprefix("'")  # which assignments.csv puts before an id that looks like a formula
+            # assignments.csv puts ' before an id that looks like a formula, and pandas writes 7 as 7.0.
+            name = name.removeprefix("'").removesuffix(".0")
         if name not in self.row_of:
             raise InputError(f"no row has the id '{name}'. The ids are {first_few(self.ids[:4], 3)}")
         if self.uses[name] > 1:
@@ -133,7 +155,8 @@ class _Reading:
         return self.row_of[name]
 
     def _number(self, label: str) -> int:
-        """Case does not count."""
+        """Case and spacing do not count."""
+        label = " ".join("".join(letter if letter.isprintable() else " " for letter in label).split())
         number = self.number_of.setdefault(label.casefold(), len(self.classes))
         if number == len(self.classes):
             self.classes.append(label)

@@ -58,6 +58,7 @@ class Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     n_jobs: int | None
     _last_fit: LastFit | None
     _folder: Path | None
+    _data: str | None
     random_state: int | np.random.RandomState | None
 
     def transform(self, X: Any, side: Mapping[str, Any] | None = None) -> np.ndarray:
@@ -103,7 +104,7 @@ class Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             export_encoder(self.predictor_, Path(out))
             return
         if self._folder:
-            export_run(self._folder, Path(out), None, installed())
+            export_run(self._folder, Path(out), self._data, installed())
             return
         trained = self._trained()
         result = trained.outcome.result
@@ -156,7 +157,9 @@ class Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self._adopt(last.trained.predictor)
         self._last_fit, self.history_ = last, last.trained.history
         self.outlier_scores_ = last.trained.outcome.result.outlier
-        self.metrics_ = own_metrics(last.trained) | {"seconds": round(last.seconds, 2), "warnings": last.warnings}
+        with noted_warnings() as warnings:
+            metrics = own_metrics(last.trained)
+        self.metrics_ = metrics | {"seconds": round(last.seconds, 2), "warnings": [*last.warnings, *warnings]}
         return self
 
     def _trained(self) -> Trained:
@@ -164,7 +167,7 @@ class Deep(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if self._last_fit:
             return self._last_fit.trained
         if self._folder:
-            return Reopened(self._folder, installed()).trained()
+            return Reopened(self._folder, installed(), self._data).trained()
         raise InputError("An estimator that was unpickled has no training rows. Use save and load_run, or fit again.")
 
     def _adopt(self, predictor: Predictor) -> Self:

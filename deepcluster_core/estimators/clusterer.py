@@ -133,7 +133,9 @@ class DeepClusterer(ClusterMixin, Deep):
     def cluster_centers_(self) -> Any:
         """The mean rows, in the data's own units. Those of a table are a DataFrame, with the commonest categories."""
         if self._centres is None:  # a loaded run has to read its data for them
-            dataset = Reopened(self._folder, installed()).dataset if self._folder else self._trained().dataset
+            dataset = (
+                Reopened(self._folder, installed(), self._data).dataset if self._folder else self._trained().dataset
+            )
             self._centres = centres_of(dataset, self.labels_, self.n_clusters_, self.predictor_.preprocessing)
         return self._centres
 

@@ -14,8 +14,11 @@ from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs.folder.sheets import read_assignments
 
 
-def load_run(folder: str | PathLike[str]) -> DeepClusterer | DeepClassifier:
-    """Return a saved run as a fitted estimator, on either backend. Nothing in the folder is executed or imported."""
+def load_run(folder: str | PathLike[str], data: str | PathLike[str] | None = None) -> DeepClusterer | DeepClassifier:
+    """Return a saved run as a fitted estimator, on either backend. Nothing in the folder is executed or imported.
+
+    `refine`, `export` and `cluster_centers_` read the run's data again. `data` says where it is, as `--data` does.
+    """
     run = Path(folder).resolve()
     predictor, recipe = load_predictor(folder, installed()), run / "recipe.yaml"
     reference = str(recipe) if recipe.exists() else None
@@ -26,6 +29,7 @@ def load_run(folder: str | PathLike[str]) -> DeepClusterer | DeepClassifier:
         count = None if has_candidates else len(predictor.cluster_map.names)
         estimator = DeepClusterer(count, kind=predictor.layout.kind, recipe=reference)
     estimator._adopt(predictor)._folder = run
+    estimator._data = None if data is None else str(Path(data).resolve())
 
     # Predicting needs neither file.
     with contextlib.suppress(OSError, ValueError):

@@ -25,6 +25,8 @@ class KerasFile(str):
     """
 
     content: bytes
+    own_classes: dict[str, Any]
+    """The user's registered classes that it names. They go with it to worker processes, and never into a run."""
 
     @classmethod
     def of(cls, given: Any) -> Self:
@@ -50,18 +52,18 @@ class KerasFile(str):
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder, f"model{SUFFIX}")).write_bytes(self.content)
             try:
-                return keras.saving.load_model(path, compile=False, safe_mode=True)
+                return keras.saving.load_model(path, self.own_classes, compile=False, safe_mode=True)
             except Exception as error:  # Keras raises many types
                 raise InputError(
                     "The Keras model does not load in safe mode. It may have no Lambda layer, and a class of your own "
                     "needs get_config and @keras.saving.register_keras_serializable(), in a file that you import or "
-                    f"give with --plugin. Keras says: {describe(error).partition('Full object config')[0][:400]}"
+                    f"give with --plugin. Keras says: {describe(_first_cause(error)):.400}"
                 ) from None
 
     @classmethod
     def _holding(cls, content: bytes) -> Self:
         file = cls(f"model/{hashlib.sha256(content).hexdigest()[:16]}{SUFFIX}")
-        file.content = content
+        file.content, file.own_classes = content, _registered_in(content)
         return file
 
     @classmethod
@@ -91,3 +93,13 @@ def save_keras_files(parts: Iterable[Options], run: Path) -> None:
         (run / file).parent.mkdir(exist_ok=True)
         with files.whole(run / file) as partial:
             partial.write_bytes(file.content)
+
+
+def _registered_in(content: bytes) -> dict[str, Any]:
+    keras = sys.modules.get("keras")
+    registered = keras.saving.get_custom_objects() if keras else {}
+    return {name: own for name, own in registered.items() if f'"{name}"'.encode() in content}
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    return _first_cause(error.__context__) if error.__context__ else error

@@ -29,9 +29,13 @@ def centres_of(dataset: Dataset, assigned: np.ndarray, clusters: int, preprocess
     return means.reshape(clusters, *x.shape[1:])
 
 
-def table_centres(table: pd.DataFrame, assigned: np.ndarray, clusters: int, preprocessing: Preprocessing) -> Any:
+def table_centres(
+    table: pd.DataFrame, assigned: np.ndarray, clusters: int, preprocessing: Preprocessing, with_shares: bool = False
+) -> Any:
     """Return the means of numbers and dates, and the commonest categories. Texts and identifiers have none."""
-    profiles = profiles_of(table, assigned, clusters, preprocessing.describe())
-    return pd.DataFrame(
-        {profile.name: profile.centres() for profile in profiles}, pd.RangeIndex(clusters, name="cluster")
-    )
+    columns = {}
+    for profile in profiles_of(table, assigned, clusters, preprocessing.describe()):
+        columns[profile.name] = profile.centres()
+        if with_shares and profile.shares is not None:
+            columns[f"{profile.name} (share)"] = profile.shares.max(axis=1).round(4)
+    return pd.DataFrame(columns, pd.RangeIndex(clusters, name="cluster"))

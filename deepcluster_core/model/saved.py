@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +32,6 @@ from deepcluster_core.registry.catalogue import Registry
 
 FORMAT = 1
 DIVISION_KEYS = "components", "count", "size", "row_weight"
-S = TypeVar("S", bound=Spec)
 
 
 def save_model(
@@ -147,7 +146,7 @@ class SavedModel:
             states[int(index)][key] = array
         return Preprocessing(list(zip(transforms, states, strict=True)))
 
-    def _spec(self, kind: type[S], options: Any) -> S:
+    def _spec[S: Spec](self, kind: type[S], options: Any) -> S:
         return validated(kind, Document(str(self.folder / "model.json"), options), self.registry)
 
     def _read(self, name: str) -> dict[str, np.ndarray]:

@@ -1,7 +1,7 @@
 """The keys of a recipe."""
 
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
@@ -20,8 +20,6 @@ from deepcluster_core.recipe.placement import Placed
 from deepcluster_core.registry.catalogue import Registry
 
 VERSION = 1
-E = TypeVar("E", bound=Evaluator)
-T = TypeVar("T", bound=Options)
 
 
 class Split(Options):
@@ -165,7 +163,7 @@ class Recipe(Options):
         """The folders that its stages start from."""
         return {stage.start_from.run for stage in self.stages.values() if stage.start_from}
 
-    def evaluators(self, kind: type[E]) -> list[E]:
+    def evaluators[E: Evaluator](self, kind: type[E]) -> list[E]:
         """Return the evaluators that can do more than score, such as combine repeats."""
         return [evaluator for evaluator in self.evaluate if isinstance(evaluator, kind)]
 
@@ -212,7 +210,7 @@ def plain(options: Options) -> dict[str, Any]:
     return options.model_dump(mode="json", serialize_as_any=True)
 
 
-def validated(options: type[T], document: Document, registry: Registry) -> T:
+def validated[T: Options](options: type[T], document: Document, registry: Registry) -> T:
     """Turn a document into options, or raise its problems."""
     try:
         result = options.model_validate(document.data, context=registry)

@@ -72,4 +72,8 @@ def _cases(path: Path) -> list[Variant]:
             recipe = str(path.parent / str(recipe) if (path.parent / str(recipe)).is_file() else recipe)
         overrides = [Override(key, value, document.origins[place, key]) for key, value in case.items()]
         found.append(Variant(overrides, name, recipe, frozenset(case if name else ())))
+
+    names = Counter((case.name, case.recipe) for case in found if case.name)
+    if twice := [name for (name, _), count in names.items() if count > 1]:
+        raise InputError(f"{path} has two cases called '{twice[0]}'. Rename one.")
     return found

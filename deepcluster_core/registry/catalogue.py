@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
 from os import PathLike
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import pluggy
 
@@ -27,12 +27,10 @@ from deepcluster_core.registry.local import import_file, specs_in
 log = logging.getLogger("deepcluster")
 
 LOCAL = "(not installed)"
-T = TypeVar("T")
-S = TypeVar("S", bound=Spec)
 
 
 @dataclass(frozen=True)
-class Entry(Generic[T]):
+class Entry[T]:
     """Something that a plugin registered."""
 
     item: T
@@ -126,7 +124,7 @@ class Registry:
         """Return where a component comes from. One that was given as an object need not be registered."""
         return next(iter(self.components.get(spec.name, ())), Entry(type(spec), LOCAL, type(spec).__name__))
 
-    def component(self, name: str, base: type[S]) -> type[S]:
+    def component[S: Spec](self, name: str, base: type[S]) -> type[S]:
         """Return the component of this name, which must be of the kind `base`."""
         if name not in self.components:
             hint = suggest(name, (spec.name for spec in self.of_kind(base)))
@@ -137,16 +135,16 @@ class Registry:
             raise InputError(f"'{name}' is of the kind {spec.kind}, but this takes the kind {base.kind}: {choices}.")
         return spec
 
-    def of_kind(self, base: type[S]) -> list[type[S]]:
+    def of_kind[S: Spec](self, base: type[S]) -> list[type[S]]:
         """Return the components of a kind, sorted by name."""
         specs = (entries[0].item for _, entries in sorted(self.components.items()))
         return [spec for spec in specs if issubclass(spec, base)]
 
-    def standard(self, base: type[S], role: str) -> list[type[S]]:
+    def standard[S: Spec](self, base: type[S], role: str) -> list[type[S]]:
         """Return the components of a kind that take a role without being listed."""
         return [spec for spec in self.of_kind(base) if spec.standard_for == role]
 
-    def only_standard(self, base: type[S], role: str) -> type[S]:
+    def only_standard[S: Spec](self, base: type[S], role: str) -> type[S]:
         """Return the one component that takes a role."""
         found = self.standard(base, role)
         if len(found) != 1:
@@ -200,13 +198,13 @@ def summary(spec: type[Spec]) -> str:
     return (spec.__doc__ or "").strip().partition("\n")[0]
 
 
-def _only(name: str, entries: list[Entry[T]]) -> T:
+def _only[T](name: str, entries: list[Entry[T]]) -> T:
     if len(entries) > 1:
         raise InputError(_clash(name, entries))
     return entries[0].item
 
 
-def _clash(name: str, entries: list[Entry[T]]) -> str:
+def _clash[T](name: str, entries: list[Entry[T]]) -> str:
     return f"'{name}' is registered by {' and by '.join(entry.owner for entry in entries)}. Uninstall or rename one."
 
 

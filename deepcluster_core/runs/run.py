@@ -55,6 +55,10 @@ def run_recipe(
         if pretrained:
             training.take_pretraining(pretraining_in(pretrained, recipe, registry))
         checkpoints = folder.create(name, recipe, dataset, registry)
+        if pretrained:  # its pieces of work are other ones than those of a run that pretrains itself
+            checkpoints /= "after-shared-pretraining"
+            checkpoints.mkdir(exist_ok=True)
+
         path = folder.path.resolve()
         watchers: list[Watch] = [watch, GrowingHistory(path / "history.csv", checkpoints.resolve() / "history.lock")]
         if tensorboard:

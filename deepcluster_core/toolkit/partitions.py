@@ -4,11 +4,9 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-T = TypeVar("T")
 
 
 def by_kmeans(codes: np.ndarray, clusters: int, tries: int, rng: np.random.Generator, steps: int = 300) -> np.ndarray:
@@ -46,7 +44,7 @@ def means_of(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return indicator(groups).T @ codes / np.bincount(groups)[:, None]
 
 
-def side_by_side(function: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
+def side_by_side[T](function: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
     """Call a function with each tuple, a thread to a core. On small data that beats the libraries' threads."""
     import sklearn.cluster  # noqa: F401  (its thread pool has to be loaded to be limited)
     from joblib import cpu_count

@@ -68,7 +68,8 @@ def finish(trained: Trained, registry: Registry, training: np.ndarray | None) ->
         count = count_with_hints(hints, start, recipe.bounds) if recipe.bounds else predictor.clusters
         rng = random_stream(recipe.seed, "hints")
         trained = replace(trained, predictor=with_hints(predictor, trained.outcome, hints, start, count, registry, rng))
-    return scored(named_anew(by_size(trained)), odd)
+    trained = by_size(trained)
+    return scored(named(trained, names_from_hints(trained), {}), odd)
 
 
 def by_size(trained: Trained) -> Trained:
@@ -83,11 +84,10 @@ def by_size(trained: Trained) -> Trained:
     return trained
 
 
-def named_anew(trained: Trained) -> Trained:
-    """Name the clusters after the hints' classes, and the others after their data."""
+def names_from_hints(trained: Trained) -> dict[int, str]:
+    """Return the hints' classes, by the clusters that they name."""
     hints, result = trained.dataset.hints, trained.outcome.result
-    given = hinted_names(hints, result.cluster, len(result.sizes)) if hints else {}
-    return named(trained, given, {})
+    return hinted_names(hints, result.cluster, len(result.sizes)) if hints else {}
 
 
 def named(trained: Trained, given: Mapping[int, str], kept: Mapping[int, str]) -> Trained:

@@ -68,6 +68,8 @@ def hinted_names(hints: Hints, assigned: np.ndarray, clusters: int) -> dict[int,
             f"The clusters keep {kept:,} of the {given:,} hints. Rows that are just alike cannot be parted, "
             "and pairs may ask for more clusters than there are."
         )
+    else:
+        log.info(f"The clusters keep all {given:,} hint(s).")
     return {int(cluster): hints.classes[number] for number, cluster in matches}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from deepcluster_core.data.hints import Hints
 from deepcluster_core.data.rows import count_copies, count_distinct
-from deepcluster_core.errors import InputError
+from deepcluster_core.errors import InputError, first_few
 from deepcluster_core.interfaces.evaluator import Counter
 from deepcluster_core.interfaces.parts import Part, Prior
 from deepcluster_core.model.clusters import ClusterMap
@@ -19,7 +19,7 @@ from deepcluster_core.recipe.sources import with_class_count
 from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.training.edits import Edits
 from deepcluster_core.training.examples import Examples
-from deepcluster_core.training.finishing import Trained, by_size, named, named_anew, scored
+from deepcluster_core.training.finishing import Trained, by_size, named, names_from_hints, scored
 from deepcluster_core.training.hinting import count_with_hints, with_hints
 from deepcluster_core.training.inputs import check_room_for_hints
 
@@ -76,7 +76,7 @@ def _edited(trained: Trained, edits: Edits, registry: Registry) -> Trained:
 
 def _clustered_again(trained: Trained, edits: Edits, registry: Registry) -> Trained:
     hints, start, count = trained.dataset.hints, trained.outcome.assigned, len(trained.outcome.result.sizes)
-    recipe = trained.recipe
+    recipe, before, old = trained.recipe, trained.predictor.cluster_map, start
     if edits.clusters is not None:
         recipe = filled_in(with_class_count(with_clusters(recipe, edits.clusters), trained.dataset), registry)
         check_room_for_hints(hints, recipe.bounds.most if recipe.bounds else recipe.clusters)
@@ -92,9 +92,32 @@ def _clustered_again(trained: Trained, edits: Edits, registry: Registry) -> Trai
         rng = random_stream(recipe.seed, "hints")
         predictor = with_hints(trained.predictor, trained.outcome, hints, start, count, registry, rng)
         trained = replace(trained, predictor=predictor)
-    if trained.predictor.cluster_map.named_by_user and not hints:
-        log.warning("The clusters are new, so the names that were given to the old ones do not carry over.")
-    return named_anew(by_size(trained))
+    trained = by_size(trained)
+    new = trained.outcome.assigned
+    hinted, carried = names_from_hints(trained), _carried_names(before, old, new)
+    given = _merged(hinted, carried) if edits.has_hints else _merged(carried, hinted)
+    if lost := [
+        before.names[cluster] for cluster in before.named_by_user if before.names[cluster] not in given.values()
+    ]:
+        log.warning(f"The clusters are new, and these names did not carry over: {first_few(lost, 10)}")
+    return named(trained, given, {})
+
+
+def _carried_names(before: ClusterMap, old: np.ndarray, new: np.ndarray) -> dict[int, str]:
+    """A user's name goes to the new cluster that has most of the old one's rows, and consists mostly of them."""
+    carried = {}
+    for cluster in before.named_by_user:
+        shared = np.bincount(new[old == cluster], minlength=1)
+        heir = int(shared.argmax())
+        if 2 * shared[heir] > max(shared.sum(), np.sum(new == heir)):
+            carried[heir] = before.names[cluster]
+    return carried
+
+
+def _merged(first: dict[int, str], second: dict[int, str]) -> dict[int, str]:
+    """The first names win, and no name is used twice."""
+    taken = {name.casefold() for name in first.values()}
+    return {cluster: name for cluster, name in second.items() if name.casefold() not in taken} | first
 
 
 def _counted(trained: Trained) -> tuple[Trained, int]:

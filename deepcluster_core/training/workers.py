@@ -14,14 +14,13 @@ from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from deepcluster_core.device.cards import cards, take_a_card
 from deepcluster_core.errors import InputError, RunError, describe
 
 log = logging.getLogger("deepcluster")
 
-T = TypeVar("T")
 CONNECT_SECONDS = 10
 LOST_HERE = "A worker process died. The system may have run out of memory: try fewer --jobs."
 LOST_ON_A_CLUSTER = "The cluster lost the work: its scheduler has stopped, or every worker that tried a task died."
@@ -41,7 +40,7 @@ class Workers:
         jobs = self.jobs or max(min(cpu_count(), default), len(cards()))
         return min(effective_n_jobs(jobs), tasks)
 
-    def run(
+    def run[T](
         self, tasks: Sequence[Callable[[], T]], folder: Path | None, default: int
     ) -> Generator[tuple[int, T], None, None]:
         """Yield each task's index and result, as they finish. The tasks write into `folder`."""
@@ -76,7 +75,7 @@ def connected(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
         yield Workers(client=client)
 
 
-def _on_a_cluster(calls: Sequence[Callable[[], T]], client: Any) -> Generator[T, None, None]:
+def _on_a_cluster[T](calls: Sequence[Callable[[], T]], client: Any) -> Generator[T, None, None]:
     from distributed import CancelledError, KilledWorker, as_completed
 
     futures = [client.submit(call, pure=False) for call in calls]
@@ -90,7 +89,7 @@ def _on_a_cluster(calls: Sequence[Callable[[], T]], client: Any) -> Generator[T,
             future.release()
 
 
-def _in_processes(calls: Sequence[Callable[[], T]], jobs: int) -> Generator[T, None, None]:
+def _in_processes[T](calls: Sequence[Callable[[], T]], jobs: int) -> Generator[T, None, None]:
     from joblib import Parallel, delayed
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -111,7 +110,7 @@ def _in_processes(calls: Sequence[Callable[[], T]], jobs: int) -> Generator[T, N
             raise ChildProcessError(LOST_HERE) from error
 
 
-def _do(folder: Path | None, index: int, task: Callable[[], T]) -> tuple[int, T]:
+def _do[T](folder: Path | None, index: int, task: Callable[[], T]) -> tuple[int, T]:
     if folder and not folder.is_dir():
         raise RunError(f"The worker on {platform.node()} cannot see {folder}. Put --out on a disk that all share.")
     return index, task()

@@ -130,7 +130,7 @@ def _probabilities(logits: np.ndarray, assigned: np.ndarray) -> np.ndarray:
 def _section(stability: np.ndarray, sizes: np.ndarray, names: Sequence[str]) -> Section:
     table: list[tuple[object, ...]] = [("cluster", "rows", "stability", "verdict")]
     for cluster in np.flatnonzero(sizes):
-        verdict = next(word for least, word in VERDICTS if stability[cluster] >= least)
+        verdict = next(word for least, word in VERDICTS if round(float(stability[cluster]), 2) >= least)
         table.append((int(cluster), f"{sizes[cluster]:,}", f"{stability[cluster]:.0%}", verdict))
     rest = f"\nmetrics.json has the other {len(table) - 1 - MOST_PRINTED}." if len(table) > MOST_PRINTED + 1 else ""
     log.info(Section("", table=table[: MOST_PRINTED + 1]).table_as_text() + rest)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 from scipy import io, sparse
 
@@ -28,6 +29,9 @@ SAVED = {
     "split.h5": lambda path: hdf5(path, **{"train/x": X[:20], "test/x": X[20:], "train/y": Y[:20], "test/y": Y[20:]}),
     "c.mat": lambda path: io.savemat(path, {"fea": X, "gnd": Y[:, None], "note": "text"}),
     "columns.mat": lambda path: io.savemat(path, {"X": X.T, "Y": Y}),
+    "one-hot.mat": lambda path: io.savemat(path, {"X": X.T, "Y": sparse.csc_array(np.eye(3)[Y].T)}),
+    "cells.mat": lambda path: io.savemat(path, {"X": X, "Y": Y.astype(str).astype(object)}),
+    "two names.h5": lambda path: hdf5(path, x=X, y=Y, labels=Y + 1),
     "sparse.mat": lambda path: io.savemat(path, {"X": sparse.csc_array(X), "Y": Y}),
     "v73.mat": lambda path: hdf5(path, matlab=True, X=X, Y=Y[:, None]),
 }

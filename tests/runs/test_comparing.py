@@ -14,6 +14,7 @@ from deepcluster_core.registry.catalogue import installed
 from deepcluster_core.runs.folder.pretraining import pretraining_key
 from deepcluster_core.runs.run import run_recipe
 from deepcluster_core.runs.sweep.plan import plan
+from deepcluster_core.runs.sweep.summary import Summary
 from deepcluster_core.training.workers import Workers
 from helpers import CLUSTERING, Run, blobs, cli, load, on_a_cpu, run, table, write
 
@@ -139,3 +140,27 @@ def test_stages_and_updates_may_be_lists(tmp_path):
     for change, message in faults.items():
         with pytest.raises(InputError, match=message):
             load(write(tmp_path, LISTED.replace(*change)))
+
+
+@on_a_cpu
+def test_a_run_that_began_alone_resumes_rightly_with_a_shared_pretraining(tmp_path, finished):
+    recipe = load(write(tmp_path, CLUSTERING, *blobs()), "report=false")
+
+    def interrupt(position):
+        if position.stage == "cluster":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_recipe(recipe, installed(), Path("run"), Workers(1), watch=interrupt)
+    run_recipe(recipe, installed(), Path("run"), Workers(1), resume=True, pretrained=finished.folder)
+    assert Run(Path("run")).weights() == finished.weights()
+
+
+def test_different_runs_never_share_a_cell_of_the_summary():
+    np.savez("x.npz", x=blobs()[0], y=blobs()[1], other=blobs()[1])
+    Path("cases.yaml").write_text("- {name: paper, recipe: dec_mnist}\n- {name: paper, recipe: idec_mnist}")
+    data = ["x.npz", "{path: x.npz, label: other}"]
+    runs = plan([], data, [], variants([], Path("cases.yaml")), None, installed())
+    [accuracy] = Summary(runs, [{"accuracy": share} for share in (0.1, 0.2, 0.3, 0.4)]).tables()
+    means = {method: [cell.mean for cell in cells[:2]] for method, cells in accuracy.rows.items()}
+    assert means == {"dec_mnist paper": ["10.0", "20.0"], "idec_mnist paper": ["30.0", "40.0"]}

@@ -54,6 +54,7 @@ def test_a_workbook_keeps_text_as_text_and_has_the_profiles(segmented):
     profiles, groups = pd.read_excel("out.xlsx", "profiles"), data.groupby(np.array(run.clusters))
     np.testing.assert_allclose(profiles[["spend", "visits"]], groups[["spend", "visits"]].mean())
     assert profiles["group"].tolist() == groups["group"].first().tolist() and profiles["size"].tolist() == [30] * 3
+    assert profiles["group (share)"].tolist() == [1] * 3
 
 
 def test_parquet_and_h5ad_hold_a_table_too(segmented):
@@ -140,3 +141,11 @@ def test_an_estimator_exports_its_own_rows():
     model.export("out.parquet")
     back = pd.read_parquet("out.parquet").set_index("id")
     assert back[data.columns].equals(data) and back["cluster"].tolist() == model.labels_.tolist()
+
+
+def test_a_workbook_opens_whatever_its_letters_and_keeps_versions_apart():
+    data = customers()[["spend", "visits"]].assign(version=["1.1", "1.10", "2"] * 30, note="a\uffffb")
+    data.to_csv("t.csv", index=False)
+    sheets = pd.read_excel(export(fit("t.csv", "-k3", "--ignore=version", QUICK), "o.xlsx"), None, dtype=object)
+    assert sheets["rows"]["version"].tolist() == data["version"].tolist()
+    assert set(sheets["rows"]["note"]) == {"a\ufffdb"}

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.datasets import load_digits, make_blobs
+from sklearn.datasets import load_digits, load_wine, make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from deepcluster_core import DeepClusterer, Hints, InputError, load_run
@@ -134,3 +134,17 @@ def test_true_pairs_are_never_refused_and_pass_through_side_columns(pairs, rando
     hints = hints_in(pd.DataFrame(lines, columns=["id", "other", "same"]), range(8), "hints")
     kept = Hints.from_side(hints.as_side(8)).pairs
     assert {(*sorted(pair[:2]), pair[2]) for pair in lines if pair[0] != pair[1]} == set(kept)
+
+
+@pytest.mark.parametrize("pairs", [[(0, 1, True)], [(0, 1, True), (150, 151, True)], [(0, 150, False)]])
+def test_a_few_pairs_that_hold_already_move_few_rows(pairs):
+    model = DeepClusterer(3).fit(load_wine().data)
+    assert adjusted_rand_score(model.labels_, model.refine(hints=pairs).labels_) > 0.9
+
+
+def test_an_id_that_may_be_a_position_or_the_tables_own_is_refused():
+    pd.DataFrame(X).add_prefix("x").assign(id=range(1, 401)).to_csv("t.csv", index=False)
+    Path("h.csv").write_text("id,label\n1,a\n2,b\n")
+    assert "fit with --id id" in " ".join(cli("fit", "t.csv", "-k2", "--hints=h.csv").output.split())
+    Path("h.csv").write_text("row,label\n1,a\n2,b\n")
+    assert names_of(fit("t.csv", "-k2", "--hints=h.csv", QUICK))[1:3].tolist() == ["a", "b"]

@@ -184,3 +184,30 @@ def test_the_estimator_has_the_clusters_centres_scores_and_a_summary(four):
     assert loaded.metrics_ == json.loads((four.folder / "metrics.json").read_text())
     assert loaded.cluster_centers_.loc[3, "spend"] == pytest.approx(TABLE.spend[Y == 4].mean())
     assert adjusted_rand_score(Y, loaded.refine(split=0).labels_) == 1
+
+
+def test_a_users_names_follow_their_rows_to_new_clusters_or_are_missed_aloud():
+    model = DeepClusterer(5).fit(TABLE).refine(names={0: "Largest", 4: "Smallest"})
+    assert model.refine(hints=[(0, 1, True)]).clusters_["name"][[0, 4]].tolist() == ["Largest", "Smallest"]
+    fewer = model.refine(n_clusters=2)
+    lost = {"Largest", "Smallest"} - set(fewer.clusters_["name"])
+    assert lost and all(name in " ".join(fewer.metrics_["warnings"]) for name in lost)
+
+
+def test_a_run_from_python_keeps_its_ids_and_is_told_where_its_data_is():
+    data = TABLE.rename(index=lambda row: f"c{row}")
+    DeepClusterer(5).fit(data).save("saved")
+    data.to_csv("t.csv", index=False)
+    loaded = load_run("saved", data="t.csv")
+    np.testing.assert_allclose(loaded.cluster_centers_, data.groupby(Y).mean())
+    loaded.refine(merge=[0, 1]).save("merged")
+    assert [line["id"] for line in Run(Path("merged")).assignments] == list(data.index)
+    assert str(Path.cwd()) not in Path("merged/report.html").read_text()
+
+
+def test_a_name_says_or_if_no_row_has_both_traits():
+    gain, loss = np.zeros((2, 300))
+    gain[:30], loss[30:60] = 50, 50
+    data = pd.DataFrame({"gain": gain, "loss": loss}) + np.random.default_rng(0).normal(size=(300, 2))
+    name = DeepClusterer(3).fit(data).refine(merge=[1, 2]).clusters_.loc[1, "name"]
+    assert name in {"High gain or high loss", "High loss or high gain"}

@@ -36,7 +36,8 @@ def write_copies(clustered: Clustered, out: Path) -> str:
 def folder_name(cluster: int, names: Sequence[str]) -> str:
     """The number comes first. So the folders sort, no two are alike, and none is called .. or CON."""
     digits = len(str(len(names) - 1))
-    return f"{cluster:0{digits}} {UNSAFE.sub(' ', names[cluster])[:FOLDER_LETTERS].strip()}".rstrip(". ")
+    name = " ".join(UNSAFE.sub(" ", names[cluster]).split())
+    return f"{cluster:0{digits}} {name[:FOLDER_LETTERS]}".rstrip(". ")
 
 
 def _file_names(ids: Sequence[str]) -> list[str]:

@@ -62,10 +62,13 @@ def typed(table: pd.DataFrame, clustered: Clustered) -> pd.DataFrame:
     if not table.attrs.get("as_written"):
         return table
     _, id_column = clustered.dataset.conventions.get("id", (None, None))
-    result = table.copy()
+    result, described = table.copy(), clustered.predictor.preprocessing.describe()
     for name in table.attrs["as_written"]:
         column = table[name]
-        if name != id_column and (numbers := _numbers(column, table)) is not None:
+        if name == id_column or (numbers := _numbers(column, table)) is None:
+            continue
+        loses_nothing = numbers.nunique(dropna=False) == column.fillna("").str.strip().nunique()  # 1.10 is not 1.1
+        if loses_nothing or described.get(name, "").startswith("number"):
             result[name] = numbers
     return result
 
@@ -84,7 +87,7 @@ def _numbers(column: pd.Series, table: pd.DataFrame) -> pd.Series | None:
 
 
 def _profiles(clustered: Clustered) -> pd.DataFrame:
-    """Return a line for each cluster, with its mean or its commonest category in each column."""
+    """Return a line for each cluster, with its mean, or its commonest category and that one's share."""
     dataset, cluster_map = clustered.dataset, clustered.predictor.cluster_map
     assigned, count = clustered.assignments["cluster"].to_numpy(), len(cluster_map.names)
     side = pd.DataFrame({name: column for name, column in dataset.side.items() if column.ndim == 1})
@@ -93,7 +96,7 @@ def _profiles(clustered: Clustered) -> pd.DataFrame:
     if form_of(dataset.x) == "array" and dataset.x.ndim == 2:
         features = pd.DataFrame(dataset.x, columns=dataset.feature_names).rename(columns=str)
     for table in features, side:
-        centres = table_centres(table, assigned, count, clustered.predictor.preprocessing)
+        centres = table_centres(table, assigned, count, clustered.predictor.preprocessing, with_shares=True)
         parts.append(centres.rename(columns={name: f"{name} (column)" for name in parts[0]}))
     return pd.concat(parts, axis=1).iloc[:, :SHEET_COLUMNS]
 

@@ -28,6 +28,7 @@ from deepcluster_core.training.finishing import Trained
 from deepcluster_core.training.inputs import labels_of
 
 KEPT_FACTS = "stages", "over_repeats", "repeats", "chosen", "candidates", "refined", "source_hash"
+WITH_DATA = "with --data PATH, or with load_run(RUN, data=PATH)"
 ROUNDING = 2e-3  # of the embeddings' largest value, between two machines or backends
 
 
@@ -72,9 +73,9 @@ class Reopened:
         """The data, which is refused if it has changed."""
         source = self.recipe.data
         if source is None:
-            raise InputError(f"{self.folder} was fitted in Python, and lacks its data. Name the file: --data PATH")
+            raise InputError(f"{self.folder} was fitted in Python, and lacks its data. Name the file {WITH_DATA}.")
         if isinstance(source, FileSource) and not Path(str(source.path)).exists():
-            raise InputError(f"The run's data, {source.path}, is no longer there. Say where it is: --data PATH")
+            raise InputError(f"The run's data, {source.path}, is no longer there. Say where it is {WITH_DATA}.")
 
         if "source_hash" in self.metrics:
             dataset = load(source)
@@ -88,6 +89,9 @@ class Reopened:
                 f"{getattr(source, 'path', source.name)} has changed since the run was made.{how} "
                 "Give the original with --data PATH, or assign today's rows with 'dcluster predict'."
             )
+        if dataset.ids is None and "source_hash" not in self.metrics:  # a DataFrame's index need not be in the file
+            ids = self.assignments.index.tolist()
+            return dataset if ids == list(map(str, range(len(ids)))) else replace(dataset, ids=ids)
         return dataset
 
     def trained(self) -> Trained:

@@ -150,10 +150,22 @@ def _write_report(
         sections=sections,
         figures=figures,
         history=trained.history,
-        recipe=dump(plain(recipe)),
+        recipe=dump(_without_folders(plain(recipe))),
     )
     with files.whole_file(folder / "report.html") as file:
         file.write(page)
+
+
+def _without_folders(value: Any) -> Any:
+    """A report is sent on, and a path may tell its maker's name."""
+    match value:
+        case dict():
+            return {key: _without_folders(item) for key, item in value.items()}
+        case list():
+            return [_without_folders(item) for item in value]
+        case str() if Path(value).is_absolute():
+            return Path(value).name or value
+    return value
 
 
 def _write_last_files(folder: Path, trained: Trained, metrics: dict[str, Any]) -> None:

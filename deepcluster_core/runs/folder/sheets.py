@@ -17,6 +17,7 @@ from deepcluster_core.model.clusters import ClusterMap
 
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 NEGATIVE_NUMBER = re.compile(r"-[\d.,]*\d([eE][-+]?\d+)?%?")
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 SHEET_ROWS, SHEET_COLUMNS, CELL_LETTERS = 2**20 - 1, 2**14, 2**15 - 1
 WIDEST_COLUMN = 60  # letters
 OTHER_FORMATS = {".xls", ".ods", ".json", ".jsonl", ".h5ad", ".npy", ".npz", ".feather", ".gz", ".zip"}
@@ -146,11 +147,11 @@ def write_workbook(path: Path, sheets: Mapping[str, Iterable[Block]]) -> None:
 
 
 def _text_cell(sheet: Any, text: str) -> Any:
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
     if len(text) > CELL_LETTERS:
         raise InputError(f"A cell of a sheet holds {CELL_LETTERS:,} letters, and a text has {len(text):,}. Use .csv.")
-    text = ILLEGAL_CHARACTERS_RE.sub("\ufffd", text)
+    text = NOT_IN_XML.sub("\ufffd", text)
     if not text.startswith(("=", "#")):  # which would pass for a formula or an error
         return text
     cell = WriteOnlyCell(sheet, text)

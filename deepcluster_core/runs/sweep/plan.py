@@ -3,7 +3,7 @@
 import itertools
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,8 +52,8 @@ def plan(
         raise InputError("A sweep needs settings to vary: several recipes or --data, --seeds, --grid or --cases.")
     check_count(len(methods) * len(sets) * len(each_seed))
 
-    recipe_names = _short_names([reference for reference, _ in methods])
-    data_names = _short_names([_with_options(one)[0] for one in sets if one])
+    recipe_names = _short_names({reference: reference for reference, _ in methods})
+    data_names = _short_names({one: _with_options(one)[0] for one in sets if one})
     runs = []
     for (reference, variant), one, seed in itertools.product(methods, sets, each_seed):
         path, own = _with_options(one) if one else (None, [])
@@ -63,7 +63,7 @@ def plan(
         unnamed = [f"{key}={value}" for key, value in settings.items() if key not in {"seed", *variant.named_keys}]
         case = ", ".join(filter(None, [variant.name, *unnamed]))
         shown = {key: value for key, value in settings.items() if key == "seed" or key not in variant.named_keys}
-        data_name = data_names[path] if path else _name_of_the_data(recipe)
+        data_name = data_names[one] if one else _name_of_the_data(recipe)
         runs.append(Planned(recipe, recipe_names[reference], data_name, case, variant, shown))
     return runs
 
@@ -101,16 +101,15 @@ def _suited(shared: Sequence[Override], data: str, registry: Registry) -> list[O
     return [override for override in shared if is_a_file or not override.key.startswith("data.")]
 
 
-def _short_names(references: Sequence[str]) -> dict[str, str]:
-    """Leave out the folders and the suffixes, unless two would then be alike."""
-    short = {one: Path(os.path.abspath(one)).name.removesuffix(".gz") for one in references}
-    short = {one: Path(name).stem for one, name in short.items()}
+def _short_names(paths: Mapping[str, str]) -> dict[str, str]:
+    """Call each thing by its path without the folders and the suffixes, unless two would then be alike."""
+    short = {one: Path(Path(os.path.abspath(path)).name.removesuffix(".gz")).stem for one, path in paths.items()}
     return {one: name if list(short.values()).count(name) == 1 else one for one, name in short.items()}
 
 
 def _name_of_the_data(recipe: Recipe) -> str:
     reference = getattr(recipe.data, "path", None) or getattr(recipe.data, "name", "")
-    return _short_names([reference])[reference]
+    return _short_names({reference: reference})[reference]
 
 
 def _cell(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """A sweep's means, deviations and ranks: as CSV, and as tables for a paper."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -39,10 +40,9 @@ class Summary:
     """`results` has the numbers of each planned run, or None for one that has not succeeded."""
 
     def __init__(self, runs: Sequence[Planned], results: Sequence[Mapping[str, float] | None]) -> None:
-        has_one_recipe = len({run.recipe_name for run in runs}) == 1
         names = pd.DataFrame(
-            {"method": _method(run, has_one_recipe), "recipe": run.recipe_name, "case": run.case, "data": run.data_name}
-            for run in runs
+            {"method": method, "recipe": run.recipe_name, "case": run.case, "data": run.data_name}
+            for run, method in zip(runs, _methods(runs), strict=True)
         )
         numbers = pd.DataFrame([dict(result or {}) for result in results], dtype=float)
         self.scores = list(numbers)
@@ -96,10 +96,16 @@ class Summary:
         return Table(caption, ["method", *sets, *(["mean rank"] if len(ranks) else [])], rows)
 
 
-def _method(run: Planned, has_one_recipe: bool) -> str:
-    """A named case that has its own recipe needs no other name."""
-    stands_alone = has_one_recipe or (run.variant.name and run.variant.recipe)
-    return run.case if run.case and stands_alone else f"{run.recipe_name} {run.case}".strip()
+def _methods(runs: Sequence[Planned]) -> list[str]:
+    """A case needs no recipe's name beside it if there is only one, or if it has its own name and recipe."""
+    has_one_recipe = len({run.recipe_name for run in runs}) == 1
+    recipes_of = Counter(case for case, _ in {(run.case, run.recipe_name) for run in runs})
+    return [
+        run.case
+        if run.case and recipes_of[run.case] == 1 and (has_one_recipe or (run.variant.name and run.variant.recipe))
+        else f"{run.recipe_name} {run.case}".strip()
+        for run in runs
+    ]
 
 
 def as_text(cell: Cell, bold: str = "{}", sign: str = "±") -> str:

@@ -23,6 +23,9 @@ def require_columns(table: pd.DataFrame, names: list[str]) -> None:
     """Refuse new rows that lack one of a run's columns."""
     if absent := [name for name in names if name not in table]:
         listed = ", ".join(f"'{name}'" for name in absent[:10])
+        listed += f" and {len(absent) - 10:,} more" if len(absent) > 10 else ""
         spare = [name for name in table.columns[:200] if name not in names]
         hint = suggest(absent[0], spare) if spare else ""
+        if all(str(name).isdecimal() for name in table.columns):
+            hint = "They have no header. Put a first line with the columns' names above them."
         raise InputError(f"These rows lack the run's column(s) {listed}. {hint}".rstrip())

@@ -28,6 +28,8 @@ class Profile(ABC):
     """For each cluster: from -1, far below the other rows, to 1, far above."""
     overall: str
     """What `cell` would say of all the rows."""
+    shares: Any = None
+    """Of a category: each cluster's share of each level, the commonest level first."""
 
     def __init__(self, name: str, treatment: str) -> None:
         self.name, self.treatment = name, treatment
@@ -44,6 +46,10 @@ class Profile(ABC):
     @abstractmethod
     def trait(self, cluster: int) -> Trait:
         """Say how a cluster differs from the other rows."""
+
+    @abstractmethod
+    def have_trait(self, cluster: int) -> np.ndarray:
+        """Tell of each row whether it differs in the way that the cluster does."""
 
 
 def shown_as(table: pd.DataFrame, described: Mapping[str, str]) -> dict[str, str]:
@@ -73,7 +79,10 @@ class _Means(Profile):
         super().__init__(name, treatment)
         spelling = spelling_of(column, forms=["date"] if treatment == "date" else ["number", "duration"])
         values = replace(spelling, doubt="").values(column)
-        values, assigned = values[~np.isnan(values)], assigned[~np.isnan(values)]
+        is_known = ~np.isnan(values)
+        middle = values[is_known].mean() if is_known.any() else 0
+        self.above, self.below = values > middle, values < middle
+        values, assigned = values[is_known], assigned[is_known]
         sizes = np.bincount(assigned, minlength=clusters)
         self.means = np.bincount(assigned, values, clusters) / np.where(sizes, sizes, np.nan)
         self.overall = self._written(values.mean()) if len(values) else ""
@@ -87,6 +96,9 @@ class _Means(Profile):
 
     def trait(self, cluster: int) -> Trait:
         return Trait(self.title, self.cell(cluster), self.overall, float(self.strengths[cluster]))
+
+    def have_trait(self, cluster: int) -> np.ndarray:
+        return self.above if self.strengths[cluster] > 0 else self.below
 
     def _written(self, value: float) -> str:
         if self.treatment == "date":
@@ -114,7 +126,8 @@ class _Shares(Profile):
         ranks = np.full(places.max() + 1, len(commonest))
         ranks[commonest] = np.arange(len(commonest))
         width = len(commonest) + 1  # the last column has all the rare levels
-        counts = np.bincount(assigned * width + ranks[places], minlength=clusters * width).reshape(clusters, width)
+        self.ranks = ranks[places].astype(np.int16)
+        counts = np.bincount(assigned * width + self.ranks, minlength=clusters * width).reshape(clusters, width)
         sizes, counts = counts.sum(axis=1, keepdims=True), counts[:, :-1]
         self.shares, self.usual = counts / sizes.clip(1), counts.sum(axis=0) / len(column)
         self.leads = self.shares - (counts.sum(axis=0) - counts) / (len(column) - sizes).clip(1)
@@ -132,6 +145,9 @@ class _Shares(Profile):
         level = self.leads[cluster].argmax()
         own, usual = f"{self.shares[cluster, level]:.0%}", f"{self.usual[level]:.0%}"
         return Trait(f"{self.title}: {self.spelt[level]}", own, usual, float(self.strengths[cluster]))
+
+    def have_trait(self, cluster: int) -> np.ndarray:
+        return self.ranks == self.leads[cluster].argmax()
 
 
 def _hours(column: pd.Series) -> pd.Series:

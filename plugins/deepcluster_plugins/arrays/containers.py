@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import h5py
 import numpy as np
 from scipy import io, sparse
 
-from deepcluster_core import InputError, check_size, form_of
+from deepcluster_core import InputError, check_size, dense, form_of
 
 from .source import Array
 
@@ -32,10 +33,23 @@ def _matlab_arrays(path: Path) -> dict[str, Any]:
     try:
         for _, shape, kind in io.whosmat(path):
             check_size((1, 1) if kind == "sparse" else (math.ceil(math.prod(shape) / 1_000), 1_000))
-        arrays = io.loadmat(path)
+        arrays = io.loadmat(path, spmatrix=False)
     except (io.matlab.MatReadError, TypeError, IndexError) as error:
         raise ValueError(error) from None
-    return {name: array for name, array in arrays.items() if hasattr(array, "dtype") and array.dtype.kind in "biuf"}
+    found = {name: _as_texts(array) for name, array in arrays.items() if hasattr(array, "dtype")}
+    return {name: array for name, array in found.items() if array.dtype.kind in "biuf" or _are_texts(array)}
+
+
+def _as_texts(array: Any) -> Any:
+    """Unpack a cell array of strings."""
+    is_of_strings = array.dtype == object and all(
+        getattr(cell, "dtype", array.dtype).kind == "U" for cell in array.flat
+    )
+    return np.array(["".join(cell.flat) for cell in array.flat]) if is_of_strings else array
+
+
+def _are_texts(array: Any) -> bool:
+    return array.dtype.kind == "U" and array.size > 1
 
 
 def _hdf5_arrays(file: h5py.File) -> dict[str, Any]:
@@ -46,6 +60,10 @@ def _hdf5_arrays(file: h5py.File) -> dict[str, Any]:
         is_own = isinstance(node, h5py.Dataset) and not (node.external or node.is_virtual)
         if is_own and node.shape and not name.startswith("#") and h5py.check_ref_dtype(node.dtype) is None:
             found[name] = node
+        if "MATLAB_sparse" in node.attrs:
+            raise InputError(
+                f"'{name}' is a sparse matrix in MATLAB's format 7.3. Save the file with: save(FILE, '-v7')"
+            )
 
     file.visititems(visit)
     return found
@@ -70,13 +88,21 @@ def _arranged(
     rows = source.rows or _rows_name(names, source)
     folder = rows[: rows.rfind("/") + 1]
     beside = [name for name in names if name.removeprefix(folder).lower() in LABEL_NAMES and name.startswith(folder)]
+    beside.sort(key=lambda name: LABEL_NAMES.index(name.removeprefix(folder).lower()))
     wanted = [name for name in (source.label, source.id, *source.side) if isinstance(name, str)]
-    arrays = {name: values(name).squeeze() for name in wanted if row_shape is None or name in names}
+    arrays = {name: dense(values(name)).squeeze() for name in wanted if row_shape is None or name in names}
     if beside and not isinstance(source.label, str):
-        arrays["y"] = values(beside[0]).squeeze()
+        arrays["y"] = dense(values(beside[0])).squeeze()
+    used = {rows, *wanted, *(beside[:1] if "y" in arrays else ())}
+    if row_shape is None and (
+        others := [name for name in found if not used & {name, re.sub("^(train|test)/", "", name)}]
+    ):
+        log.info(f"The arrays {', '.join(sorted(used))} are read. These are left out: {', '.join(others[:10])}")
 
+    x = values(rows)
+    arrays = {name: _classes_of(array, x.shape) for name, array in arrays.items()}
     count = next((len(array) for array in arrays.values() if array.ndim == 1), None)
-    arrays["x"] = _rows_first(values(rows), count, row_shape)
+    arrays["x"] = _rows_first(x, count, row_shape)
     test = None if rows in found else np.arange(arrays["x"].shape[0]) >= len(found[f"train/{rows}"])
     return arrays, test
 
@@ -101,6 +127,15 @@ def _read(array: Any) -> Any:
     if h5py.check_string_dtype(array.dtype):
         return array.asstr()[()]
     return array[()].T if "MATLAB_class" in array.attrs else array[()]  # MATLAB writes its axes in reverse
+
+
+def _classes_of(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """One-hot labels may have a row or a column for each row of the data."""
+    if array.ndim == 2 and array.dtype.kind != "U" and np.isin(array, (0, 1)).all():
+        for axis in 1, 0:
+            if (array.sum(axis=axis) == 1).all() and array.shape[1 - axis] in (shape[0], shape[-1]):
+                return array.argmax(axis=axis)
+    return array
 
 
 def _rows_first(x: Any, count: int | None, row_shape: tuple[int, ...] | None) -> Any:

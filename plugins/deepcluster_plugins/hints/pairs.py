@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from deepcluster_core import Hints
 from deepcluster_core.toolkit import indicator, means_of, renumber, squared_distances
 
-from .teaching import follow_labels, held_to, vote
+from .teaching import STAND_INS, follow_labels, held_to, stand_ins, vote
 
 ROUNDS, PASSES = 2, 5
 BROKEN = 1e3  # the cost of one broken pair, beside log probabilities
@@ -24,10 +24,19 @@ def follow_pairs(
         first = _softened(codes, renumber(start), clusters)
     shares = first
     for _ in range(ROUNDS):
-        known = _allowed(shares, hints)
+        known = _filled_up(_allowed(shares, hints), codes, first.argmax(axis=1))
         taught, whitening = vote(codes, known, shares.argmax(axis=1), clusters, rng)
         shares = LEAN * first + (1 - LEAN) * taught
     return held_to(_allowed(shares, hints), shares), whitening
+
+
+def _filled_up(known: np.ndarray, codes: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """A cluster of which the pairs say little stays where it was: its typical rows speak for it."""
+    filled = known.copy()
+    for cluster in np.unique(start):
+        if np.sum(known == cluster) < STAND_INS:
+            filled[stand_ins(codes, start == cluster, known >= 0)] = cluster
+    return filled
 
 
 def _softened(codes: np.ndarray, start: np.ndarray, clusters: int) -> np.ndarray:

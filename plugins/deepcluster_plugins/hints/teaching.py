@@ -41,11 +41,16 @@ def with_unnamed_groups(codes: np.ndarray, known: np.ndarray, start: np.ndarray,
     taught = known.copy()
     spare = np.lexsort((-sizes, claims.sum(axis=0), is_matched))
     for number, cluster in zip(range(classes, clusters), spare, strict=False):
-        members = np.flatnonzero((start == cluster) & ~labelled)
-        distances = np.square(codes[members] - codes[start == cluster].mean(axis=0)).sum(axis=1)
-        central_half = members[np.argsort(distances)][: len(members) // 2 + 1]
-        taught[central_half[:: len(central_half) // STAND_INS + 1]] = number
+        taught[stand_ins(codes, start == cluster, labelled)] = number
     return taught
+
+
+def stand_ins(codes: np.ndarray, is_member: np.ndarray, is_hinted: np.ndarray) -> np.ndarray:
+    """Return a few rows from the central half of a cluster."""
+    members = np.flatnonzero(is_member & ~is_hinted)
+    distances = np.square(codes[members] - codes[is_member].mean(axis=0)).sum(axis=1)
+    central_half = members[np.argsort(distances)][: len(members) // 2 + 1]
+    return central_half[:: len(central_half) // STAND_INS + 1]
 
 
 def vote(

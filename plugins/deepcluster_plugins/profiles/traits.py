@@ -31,6 +31,7 @@ class Columns:
         self.outcome, self.dataset = outcome, outcome.dataset
         shown = rows_to_profile(outcome, PROFILED_ROWS)
         assigned, clusters = outcome.assigned[shown], len(outcome.result.sizes)
+        self.assigned = assigned
         self.is_a_sample = len(shown) < len(outcome.assigned)
 
         features = _features(self.dataset, shown) if with_features else pd.DataFrame()
@@ -55,6 +56,11 @@ class Columns:
         profiles = [*self.features, *self.side] if with_side else self.features
         profiles = sorted(profiles, key=lambda profile: -abs(profile.strengths[group]))[:TRAITS]
         return [(profile, profile.trait(group)) for profile in profiles if abs(profile.strengths[group]) > NOTABLE]
+
+    def go_together(self, group: int, first: tables.Profile, second: tables.Profile) -> bool:
+        """Tell whether it is the same rows of a group that have two traits."""
+        one, other = (profile.have_trait(group)[self.assigned == group] for profile in (first, second))
+        return bool(np.sum(one & other) >= min(one.sum(), other.sum()) / 4)
 
     def explanation(self) -> str:
         """Say how to read the cards."""

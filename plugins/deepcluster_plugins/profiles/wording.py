@@ -72,9 +72,7 @@ def _of_a_look(outcome: Outcome, group: int, strengths: Mapping[str, np.ndarray]
         return Wording([f"Like {example}"], f"Its most typical member is {example}.")
 
     names = [*_growing(words[:3], 2), f"{words[0]}, like {example}"]
-    how = (
-        f"Its series stand out as {_listed(words[:4])}" if is_a_series else f"Its images have more {_listed(words[:3])}"
-    )
+    how = f"Its {'series' if is_a_series else 'images'} stand out as {_listed(words[:4])}"
     return Wording([_capital(name) for name in names], f"{how}; the most typical is {example}.")
 
 
@@ -82,7 +80,7 @@ def _of_columns(columns: Columns, group: int) -> Wording:
     phrases, own = columns.phrases.of(group, 6), columns.strongest(group, with_side=False)
     clear = [(profile, trait) for profile, trait in own if abs(trait.strength) > CLEAR and _is_usual(profile, trait)]
     clauses = [_clause(profile, trait) for profile, trait in columns.strongest(group)[:3]]
-    beside = f"beside all rows it has {_listed(clauses)}" if clauses else ""
+    beside = f"compared with all rows, it has {_listed(clauses)}" if clauses else ""
     about = f"its texts are about {_listed([f'“{_cut(phrase)}”' for phrase in phrases])}" if phrases else ""
     description = _capital("; ".join(filter(None, [about, beside])) or "it is near the average in every column") + "."
 
@@ -90,6 +88,8 @@ def _of_columns(columns: Columns, group: int) -> Wording:
     if phrases and (len(clear) < 2 or columns.dataset.kind == "text" or len(columns.features) < 4):
         return Wording([_capital(name) for name in _growing([_cut(phrase) for phrase in phrases], 3)], description)
     parts = [_part(profile, trait) for profile, trait in clear] or ["near the average"]
+    if len(clear) > 1 and not columns.go_together(group, clear[0][0], clear[1][0]):
+        parts = [f"{parts[0]} or {parts[1]}"]
     exact = [f"{_cut(trait.name)} about {trait.value}" for profile, trait in own if profile.treatment != "category"]
     names = [*_growing(parts[:3], 2), *(", ".join([*parts[:1], one]) for one in exact[:2])]
     starts_with_our_word = not clear or clear[0][0].treatment != "category"
@@ -109,7 +109,7 @@ def _part(profile: tables.Profile, trait: Trait) -> str:
 
 def _clause(profile: tables.Profile, trait: Trait) -> str:
     if profile.treatment == "category":
-        return f"more {_cut(profile.title)} “{_level(profile, trait)}” ({trait.value} against {trait.overall})"
+        return f"“{_level(profile, trait)}” as {_cut(profile.title)} more often ({trait.value} against {trait.overall})"
     low, high = ("earlier", "later") if profile.treatment == "date" else ("lower", "higher")
     return f"{high if trait.strength > NOTABLE else low} {_cut(trait.name)} ({trait.value} against {trait.overall})"
 
