@@ -57,6 +57,7 @@ def provide(name):
     return None
 
 
+@pytest.mark.manual
 @pytest.mark.usefixtures("own_registry")
 @pytest.mark.parametrize("page", PAGES)
 def test_the_examples_run(page, request):

@@ -303,7 +303,7 @@ class Balance(Evaluator):
         return {"smallest": float(outcome.result.sizes.min() / len(outcome.codes))}
 
     def sections(self, outcome):
-        yield Section(f"Strangest: {outcome.result.name[outcome.result.outlier.argmax()]}")
+        yield Section(f"Strangest: {outcome.result.name[outcome.result.outlier.argmax()]}", "It has the strangest row.")
 
 
 def test_an_evaluator_puts_its_own_score_at_the_top(tmp_path):

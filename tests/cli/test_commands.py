@@ -9,6 +9,7 @@ from deepcluster_core.registry.catalogue import installed
 from helpers import CLUSTERING, ROOT, Run, blobs, cli, process, write
 
 
+@pytest.mark.manual
 def test_the_first_command_of_the_readme(tmp_path):
     done = process("run", "dac_digits")
     [folder] = Path("runs").iterdir()

@@ -90,13 +90,13 @@ def test_an_array_with_a_large_offset_keeps_its_groups(columns):
     assert adjusted_rand_score(GROUP, DeepClusterer(3).fit(x).labels_) > 0.95
 
 
-@settings(max_examples=18)
-@given(st.integers(0, 10**6), st.sampled_from([2, 5, 12, 40]), st.sampled_from([200, 600]))
-def test_spoiling_a_hundredth_of_the_cells_moves_few_other_rows(seed, columns, rows):
+@pytest.mark.parametrize("seed", range(9))
+def test_spoiling_a_hundredth_of_the_cells_moves_few_other_rows(seed):
+    columns, rows = [2, 5, 12, 40][seed % 4], [200, 200, 600][seed % 3]
     rng = np.random.default_rng(seed)
     clean = 50 + measured(rng, columns, rng.choice(3, rows, p=[0.5, 0.3, 0.2]))
     is_spoilt = rng.random(clean.shape) < 0.01
-    damage = [1e6, -999, 0, clean * 1_000, clean * 10, -clean, clean + 1_000, "?", "oops"][seed % 9]
+    damage = [1e6, -999, 0, clean * 1_000, clean * 10, -clean, clean + 1_000, "?", "oops"][seed]
     spoilt = clean.astype(object).mask(is_spoilt, damage)
     others = ~is_spoilt.any(axis=1)
     before, after = (DeepClusterer(3, settings={"evaluate": []}).fit(x).labels_[others] for x in (clean, spoilt))

@@ -68,12 +68,15 @@ def test_the_papers_own_updates_work(tmp_path, covariance):
     assert run(tmp_path, CLUSTERING, X, Y, *settings).metrics["accuracy"] > 0.99
 
 
+BRIEF = "stages.pretrain.min_steps=600", "model.encoder.hidden=[64,64]", "evaluate=[]", "report=false"
+
+
 @pytest.mark.parametrize(
     ("rows", "least"), [(blobs([1000, 100, 20]), 1), (load_wine(return_X_y=True), 0.88)], ids=["unequal", "wine"]
 )
 def test_the_shipped_adversarial_stage_keeps_what_the_start_found_in_other_data(tmp_path, rows, least):
     recipe = (ROOT / "recipes/dac_digits.yaml").read_text().replace("data: digits", "data: data.npz")
-    metrics = run(tmp_path, recipe, *rows, "clusters=3").metrics
+    metrics = run(tmp_path, recipe, *rows, "clusters=3", *BRIEF).metrics
     assert metrics["accuracy"] >= max(least, metrics["stages"]["cluster.init"]["accuracy"] - 0.02)
 
 

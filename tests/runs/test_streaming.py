@@ -61,11 +61,11 @@ def test_streamed_rows_give_the_result_of_resident_ones(tmp_path, monkeypatch, t
     np.testing.assert_allclose(*(np.load(one.folder / "embeddings.npy") for one in (streamed, resident)), atol=1e-3)
 
 
-@pytest.mark.parametrize("units", [1, np.geomspace(1, 1e4, 32)], ids=["embeddings", "table"])
+@pytest.mark.parametrize("units", [1, np.geomspace(1, 1e4, 128)], ids=["embeddings", "table"])
 def test_no_step_of_fit_or_predict_holds_all_the_rows(monkeypatch, units):
     rng = np.random.default_rng(0)
-    groups = rng.integers(2, size=300_000)
-    x = ((rng.normal(size=(len(groups), 32)) + 3 * groups[:, None]) * units).astype("f4")
+    groups = rng.integers(2, size=80_000)
+    x = ((rng.normal(size=(len(groups), 128)) + 3 * groups[:, None]) * units).astype("f4")
     np.save("small.npy", x[:200])
     np.save("large.npy", x)
     assert cli("fit", "small.npy", "-k2", "--out=warm").exit_code == 0  # imports would count too
