@@ -25,7 +25,7 @@ class Descent(Options):
     weight_decay: float = Field(default=0.0, ge=0)
     """Each step shrinks the weights by this times the rate."""
 
-    def minimise(self, *losses: Loss, train: list[str]) -> "Gradient":
+    def minimise(self, *losses: Loss, train: list[str]) -> Gradient:
         """Return a gradient update with these options."""
         options = {name: getattr(self, name) for name in Descent.model_fields}
         return Gradient(train=train, losses={loss.name: loss for loss in losses}, **options)

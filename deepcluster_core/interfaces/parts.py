@@ -31,7 +31,7 @@ class Part(Spec):
         """Return the share of `provides` that holds with these options."""
         return self.provides
 
-    def as_pretrained(self) -> "Part":
+    def as_pretrained(self) -> Part:
         """Return the simplest part that pretrains to the same weights. A sweep's runs share theirs if these agree."""
         return self
 

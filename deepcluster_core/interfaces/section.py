@@ -67,7 +67,7 @@ class Section:
     """For each cell below the table's header, a tint from -1, far below the rest, to 1, far above."""
     places: Mapping[int, tuple[float, float]] = field(default_factory=dict)
     """Some rows' numbers, each with a point. The page draws them as its map."""
-    details: "Section | None" = None
+    details: Section | None = None
     """Its technical side, which goes to the end."""
 
     def table_as_text(self) -> str:

@@ -54,7 +54,7 @@ class Pretrainer(PartUser):
     """First take weights from an earlier run: `{run: FOLDER, after: STAGE, parts: [...]}`."""
 
     @abstractmethod
-    def stages(self, context: Context, x: Any) -> Iterator["Stage"]:
+    def stages(self, context: Context, x: Any) -> Iterator[Stage]:
         """Yield stages, given the training rows. Each has run by the time the generator continues."""
 
     def epochs_on(self, rows: int) -> int:

@@ -142,7 +142,7 @@ class Predictor:
             context = build_model(self.parts, self.row_shape, self.clusters, outputs, seed, self.mixed, self.uses_keras)
         return Network(context, self.assign)
 
-    def changed(self, **fields: Any) -> "Predictor":
+    def changed(self, **fields: Any) -> Predictor:
         """Return a copy with other clusters or scores. It shares the built networks."""
         other = replace(self, **fields)
         if "networks" in vars(self):

@@ -30,7 +30,7 @@ class _Entry:
     """By training, or by `start_from`."""
 
     @classmethod
-    def of(cls, recipe: Recipe, name: str) -> "_Entry":
+    def of(cls, recipe: Recipe, name: str) -> _Entry:
         stage, components = recipe.stages[name], list(recipe.placed_in(name))
         changed = {part for placed in components for part in placed.trained}
         borrowed = []

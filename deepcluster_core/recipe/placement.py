@@ -39,6 +39,6 @@ class Placed:
         """Return the parts that could meet a need. In a valid recipe there is at most one."""
         return parts_of_kind(self.kinds, need.kind, self.using)
 
-    def inner(self, spec: Spec, *keys: str) -> "Placed":
+    def inner(self, spec: Spec, *keys: str) -> Placed:
         """Place a component that this one holds."""
         return Placed((*self.location, *keys), spec, self.kinds, self.using)

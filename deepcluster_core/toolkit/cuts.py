@@ -44,13 +44,13 @@ class Ties:
         """The share that leave it."""
         return 1 - self.kept
 
-    def joined(self, other: "Ties", between: np.ndarray) -> "Ties":
+    def joined(self, other: Ties, between: np.ndarray) -> Ties:
         """Return the ties of unions, given the weight `between` their two halves. The links must be symmetric."""
         return Ties(self.inner + other.inner + 2 * between, self.volume + other.volume)
 
-    def without(self, part: "Ties", between: np.ndarray) -> "Ties":
+    def without(self, part: Ties, between: np.ndarray) -> Ties:
         """Return the ties of what remains when a part leaves, given the weight `between` the part and the rest."""
         return Ties(self.inner - part.inner - 2 * between, self.volume - part.volume)
 
-    def __getitem__(self, index: Any) -> "Ties":
+    def __getitem__(self, index: Any) -> Ties:
         return Ties(self.inner[index], self.volume[index])

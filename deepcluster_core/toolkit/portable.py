@@ -61,12 +61,12 @@ class _NumpyLayer:
         return self.call(*inputs, **options)  # type: ignore[attr-defined]
 
     @property
-    def weights(self) -> list["_Weight"]:
+    def weights(self) -> list[_Weight]:
         return self.trainable_weights + self.non_trainable_weights  # in Keras's order
 
     variables = weights
 
-    def add_weight(self, shape: tuple[int, ...], initializer: str, trainable: bool) -> "_Weight":
+    def add_weight(self, shape: tuple[int, ...], initializer: str, trainable: bool) -> _Weight:
         weight = np.zeros(shape, np.float32).view(_Weight)
         (self.trainable_weights if trainable else self.non_trainable_weights).append(weight)
         return weight

@@ -20,7 +20,7 @@ class Examples:
     copies: np.ndarray | None = None
     """How many rows of the data each stands for, if repeats were left out."""
 
-    def for_fitting(self, supervised: bool) -> "Examples":
+    def for_fitting(self, supervised: bool) -> Examples:
         """Return the rows that a part is fitted on.
 
         A repeated row comes as often as the cube root of its copies. So a stock answer can have a cluster, and
@@ -32,7 +32,7 @@ class Examples:
         drawn = np.repeat(np.arange(len(rows.x)), np.cbrt(self.copies).round().astype(int))
         return Examples(rows.x[drawn], side={name: column[drawn] for name, column in rows.side.items()})
 
-    def for_work(self, supervised: bool) -> "Examples":
+    def for_work(self, supervised: bool) -> Examples:
         """Return the rows that have a label, or else all the rows and no label."""
         if not supervised:
             return Examples(self.x, side=self.side)

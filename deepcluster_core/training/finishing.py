@@ -49,7 +49,7 @@ class Trained:
         """The rows' probabilities over the components that the predictor's divisions leave."""
         return self.predictor.divided(self.outcome.x, self.outcome.codes, self.components)
 
-    def with_clusters(self, cluster_map: ClusterMap) -> "Trained":
+    def with_clusters(self, cluster_map: ClusterMap) -> Trained:
         """Return it with other clusters, whose probabilities are not yet calibrated."""
         result = Result(cluster_map.probabilities(self.divided), cluster_map.names)
         outcome = replace(self.outcome, probabilities=result.probabilities, finished=result)

@@ -40,9 +40,7 @@ class Workers:
         jobs = self.jobs or max(min(cpu_count(), default), len(cards()))
         return min(effective_n_jobs(jobs), tasks)
 
-    def run[T](
-        self, tasks: Sequence[Callable[[], T]], folder: Path | None, default: int
-    ) -> Generator[tuple[int, T], None, None]:
+    def run[T](self, tasks: Sequence[Callable[[], T]], folder: Path | None, default: int) -> Generator[tuple[int, T]]:
         """Yield each task's index and result, as they finish. The tasks write into `folder`."""
         calls = [functools.partial(_do, folder, index, task) for index, task in enumerate(tasks)]
         if self.client:
@@ -75,7 +73,7 @@ def connected(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
         yield Workers(client=client)
 
 
-def _on_a_cluster[T](calls: Sequence[Callable[[], T]], client: Any) -> Generator[T, None, None]:
+def _on_a_cluster[T](calls: Sequence[Callable[[], T]], client: Any) -> Generator[T]:
     from distributed import CancelledError, KilledWorker, as_completed
 
     futures = [client.submit(call, pure=False) for call in calls]
@@ -89,7 +87,7 @@ def _on_a_cluster[T](calls: Sequence[Callable[[], T]], client: Any) -> Generator
             future.release()
 
 
-def _in_processes[T](calls: Sequence[Callable[[], T]], jobs: int) -> Generator[T, None, None]:
+def _in_processes[T](calls: Sequence[Callable[[], T]], jobs: int) -> Generator[T]:
     from joblib import Parallel, delayed
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

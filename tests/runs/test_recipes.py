@@ -80,7 +80,12 @@ def quickly(recipe, data, *settings):
 
 def test_the_clustering_stage_of_dcn_keeps_its_lead_over_k_means_on_short_rows():
     """With the mask that suits MNIST, it loses over ten points here."""
-    metrics, digits = quickly("dcn_mnist", "digits", "stages.pretrain.min_steps=800", "evaluate=[]", "model.encoder.hidden=[128,128]"), load_digits()
+    metrics, digits = (
+        quickly(
+            "dcn_mnist", "digits", "stages.pretrain.min_steps=800", "evaluate=[]", "model.encoder.hidden=[128,128]"
+        ),
+        load_digits(),
+    )
     assert metrics["ari"] > adjusted_rand_score(digits.target, KMeans(10, random_state=0).fit_predict(digits.data))
     assert metrics["accuracy"] > metrics["stages"]["cluster.init"]["accuracy"] - 0.03
 

@@ -36,7 +36,7 @@ class RunFolder(contextlib.ExitStack):
         if resume and was_a_run and not self.resuming:
             raise self._past_resuming("has lost metrics.json")
 
-    def __enter__(self) -> "RunFolder":
+    def __enter__(self) -> RunFolder:
         if not self.resuming:
             check_unused(self.given)
         elif not self.finished:

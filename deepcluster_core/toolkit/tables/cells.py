@@ -84,5 +84,5 @@ def _vector(cell: Any) -> np.ndarray:
         cell = parts if has_brackets or are_many_fractions else ()
     try:
         return np.asarray(cell, float).ravel()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return np.zeros(0)

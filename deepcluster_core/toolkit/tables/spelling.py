@@ -77,7 +77,7 @@ class Spelling:
             values = by_cell(column, self.read, float)
         return np.where(np.isfinite(values), values, np.nan)
 
-    def for_new_rows(self, column: pd.Series) -> "Spelling":
+    def for_new_rows(self, column: pd.Series) -> Spelling:
         """Follow what the user has told the source. Refuse a column that would be misread without that."""
         key = {"number": "decimal", "date": "day_first"}.get(self.form)
         if key is None or column.dtype.kind != "O":

@@ -65,7 +65,7 @@ def fit(codes: np.ndarray, clusters: int, width: int, places: int, shapes: float
     return Fitted(space.projection, mixture.whitenings, list(one_point_each))
 
 
-def _vote(codes: np.ndarray, clusters: int, space: "_Space", rng: np.random.Generator) -> tuple[Gaussians, str]:
+def _vote(codes: np.ndarray, clusters: int, space: _Space, rng: np.random.Generator) -> tuple[Gaussians, str]:
     """Return the Gaussians, and how they came about."""
     from sklearn.metrics import adjusted_rand_score
 

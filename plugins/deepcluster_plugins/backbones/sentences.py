@@ -98,7 +98,7 @@ class _Model:
 
     @staticmethod
     @functools.lru_cache(maxsize=1)
-    def of(folder: Path) -> "_Model":
+    def of(folder: Path) -> _Model:
         return _Model(folder)
 
     def embed(self, passages: Sequence[list[int]], pooling: str) -> np.ndarray:

@@ -82,7 +82,7 @@ def _checked(file: bytes, checksum: str) -> bytes | None:
     try:
         is_packed = file.startswith(b"\x1f\x8b")  # browsers unpack some downloads and keep the name
         content = gzip.GzipFile(fileobj=io.BytesIO(file)).read(MAX_BYTES) if is_packed else file
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         return None
     is_right = any(hashlib.md5(one, usedforsecurity=False).hexdigest() == checksum for one in (file, content))
     return content if is_right else None

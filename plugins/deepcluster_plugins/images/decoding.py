@@ -55,7 +55,7 @@ def longest_side(path: Path) -> int | None:
     try:
         with Image.open(path, formats=FORMATS) as opened:
             return max(opened.size)
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except OSError, ValueError, Image.DecompressionBombError:
         return None
 
 
