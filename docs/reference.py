@@ -1,5 +1,6 @@
 """Writes the pages in reference/ from the code: `python docs/reference.py`. A test fails while they are stale."""
 
+import annotationlib
 import ast
 import inspect
 import itertools
@@ -157,7 +158,8 @@ def documented_assignments(body: Sequence[ast.stmt]) -> dict[str, str]:
 
 def signature(function: Any) -> str:
     """Write the parameters, without their types."""
-    parameters = [one for one in inspect.signature(function).parameters.values() if one.name != "self"]
+    written = inspect.signature(function, annotation_format=annotationlib.Format.STRING)
+    parameters = [one for one in written.parameters.values() if one.name != "self"]
     return str(inspect.Signature([one.replace(annotation=one.empty) for one in parameters])).replace(repr(np), "numpy")
 
 

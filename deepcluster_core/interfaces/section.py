@@ -74,4 +74,4 @@ class Section:
         """Return the table in aligned columns, for the terminal."""
         cells = [[f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in self.table]
         widths = [max(map(len, column)) for column in zip(*cells, strict=False)]
-        return "\n".join("  ".join(map(str.rjust, row, widths)).rstrip() for row in cells)
+        return "\n".join("  ".join(map(str.rjust, row, widths, strict=False)).rstrip() for row in cells)

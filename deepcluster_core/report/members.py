@@ -78,7 +78,7 @@ def _previews(outcome: Outcome, rows: np.ndarray) -> list[dict[str, Any]]:
     side = {name: column[rows] for name, column in dataset.side.items() if column.ndim == 1}
     fields = pd.concat([fields.iloc[:, :MOST_FIELDS], pd.DataFrame(side).iloc[:, :MOST_FIELDS]], axis=1)
     names = [_cut(str(name), LONGEST_FIELD // 2) for name in fields]
-    lines = (" · ".join(map(_field, names, cells)) for cells in fields.to_numpy(object))
+    lines = (" · ".join(map(_field, names, cells, strict=False)) for cells in fields.to_numpy(object))
     return [own | ({"fields": _cut(line, 2 * letters)} if line else {}) for own, line in zip(main, lines, strict=True)]
 
 

@@ -165,7 +165,7 @@ def test_the_stack_is_greedy_and_unrolls_into_a_working_autoencoder(activation):
         machines.append(stage.parts["rbm"].get_weights())
     encoder, decoder = built.model.encoder, built.model.decoder
     for (w, a, b), up, down in zip(machines, encoder.dense_layers, decoder.dense_layers[::-1], strict=True):
-        assert all(map(np.array_equal, up.get_weights() + down.get_weights(), [w, b, w.T, a]))
+        assert all(map(np.array_equal, up.get_weights() + down.get_weights(), [w, b, w.T, a], strict=True))
     assert np.square(array(decoder(encoder(x))) - x).mean() < 0.1 * x.var()
 
 

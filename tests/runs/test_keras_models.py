@@ -60,7 +60,7 @@ def test_objects_train_under_dec_and_stay_as_they_were():
     before = encoder.get_weights()
     settings = SHORT | {"model.encoder": encoder, "model.decoder": decoder}
     model = DeepClusterer(3, recipe="dec_mnist", settings=settings).fit(X, Y)
-    assert model.metrics_["accuracy"] == 1 and all(map(np.array_equal, before, encoder.get_weights()))
+    assert model.metrics_["accuracy"] == 1 and all(map(np.array_equal, before, encoder.get_weights(), strict=True))
     model.save("run")
     np.testing.assert_array_equal(load_run("run").transform(X), model.transform(X))
 

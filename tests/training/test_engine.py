@@ -36,7 +36,9 @@ def weights(model):
 
 
 def changed(before, model):
-    return {name for name, now in weights(model).items() if not all(map(np.array_equal, now, before[name]))}
+    return {
+        name for name, now in weights(model).items() if not all(map(np.array_equal, now, before[name], strict=True))
+    }
 
 
 def test_compiled_steps_equal_gradient_descent_by_hand(exact_products):
