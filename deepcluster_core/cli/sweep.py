@@ -57,7 +57,7 @@ def sweep(
         raise RunError("\n".join([f"{len(failed)} of the {len(lines)} runs failed. Any others are complete.", *failed]))
 
 
-def _print_summary(swept: Swept) -> None:
+def _print_summary(swept: "Swept") -> None:
     from deepcluster_core.runs.sweep.summary import as_text
 
     for table in swept.summary.tables()[:1]:

@@ -39,7 +39,7 @@ def cache_folder() -> Path | None:
 class FeatureCache(contextlib.AbstractContextManager["FeatureCache"]):
     """The cache of one fitted transform. A cache that cannot be read or written only costs time."""
 
-    def __init__(self, transform: Transform, state: State) -> None:
+    def __init__(self, transform: "Transform", state: "State") -> None:
         self.name, self.folder = transform.name, cache_folder()
         self.key = _key(transform, state)
         self.reused_rows = self.written_bytes = 0
@@ -68,7 +68,7 @@ class FeatureCache(contextlib.AbstractContextManager["FeatureCache"]):
                 _trim(self.folder)
 
 
-def _key(transform: Transform, state: State) -> str | None:
+def _key(transform: "Transform", state: "State") -> str | None:
     """Return None for a class from a notebook, whose code cannot be compared with that of an earlier run."""
     if not _source_files(type(transform)):
         return None

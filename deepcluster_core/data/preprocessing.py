@@ -34,7 +34,7 @@ NO_SIDE: Side = MappingProxyType({})
 class Preprocessing:
     """Transforms and what they learned, in order."""
 
-    steps: Sequence[tuple[Transform, State]]
+    steps: Sequence[tuple["Transform", "State"]]
     """Pairs of a transform and its state."""
 
     def apply(self, x: Rows, side: Side = NO_SIDE) -> np.ndarray:
@@ -76,9 +76,9 @@ class Preprocessor:
     share_steps: bool = False
     """Keep every step's result, for later lists that begin alike."""
     side: Side = field(default_factory=dict)
-    _shared: dict[str, tuple[State, Rows]] = field(default_factory=dict)
+    _shared: dict[str, tuple["State", Rows]] = field(default_factory=dict)
 
-    def fit(self, transforms: Sequence[Transform]) -> tuple[Preprocessing, np.ndarray]:
+    def fit(self, transforms: Sequence["Transform"]) -> tuple[Preprocessing, np.ndarray]:
         """Return the fitted transforms, and all the rows after them."""
         steps, x = [], self.x
         for count, transform in enumerate(transforms, 1):
@@ -89,7 +89,7 @@ class Preprocessor:
             steps.append((transform, state))
         return Preprocessing(steps), _as_float32(x)
 
-    def _step(self, transform: Transform, x: Rows) -> tuple[State, Rows]:
+    def _step(self, transform: "Transform", x: Rows) -> tuple["State", Rows]:
         rows = _readable(transform, selected(x, self.training))
         labels, side = None, {name: selected(column, self.training) for name, column in self.side.items()}
         if transform.supervised and self.labels is not None:
@@ -104,7 +104,7 @@ class Preprocessor:
             return state, _applied(transform, state, x, self.side, cache)
 
 
-def _applied(transform: Transform, state: State, x: Rows, side: Side, cache: FeatureCache | None = None) -> Rows:
+def _applied(transform: "Transform", state: "State", x: Rows, side: Side, cache: FeatureCache | None = None) -> Rows:
     """Return all the rows after a transform. They stay sparse if it leaves them so."""
     parts = _applied_by_chunks(transform, state, x, side, cache)
     first = next(parts)
@@ -118,7 +118,7 @@ def _applied(transform: Transform, state: State, x: Rows, side: Side, cache: Fea
 
 
 def _applied_by_chunks(
-    transform: Transform, state: State, x: Rows, side: Side, cache: FeatureCache | None
+    transform: "Transform", state: "State", x: Rows, side: Side, cache: FeatureCache | None
 ) -> Iterator[Rows]:
     count, report = x.shape[0], row_progress(transform.name, x.shape[0])
     most = COSTLY_ROWS if transform.costly else None
@@ -131,18 +131,18 @@ def _applied_by_chunks(
         yield result
 
 
-def _applied_to_chunk(transform: Transform, state: State, side: Side, chunk: Rows) -> Rows:
+def _applied_to_chunk(transform: "Transform", state: "State", side: Side, chunk: Rows) -> Rows:
     if form_of(chunk) != "table":
         chunk = chunk.astype(np.float64)  # so that large offsets cost no precision
     result = transform.apply(chunk, state, **_side_argument(transform, side))
     return result.astype(np.float32) if form_of(result) == "sparse" else np.asarray(result, np.float32)
 
 
-def _side_argument(transform: Transform, side: Side) -> dict[str, Any]:
+def _side_argument(transform: "Transform", side: Side) -> dict[str, Any]:
     return {"side": side} if transform.reads_side else {}
 
 
-def _readable(transform: Transform, x: Rows) -> Rows:
+def _readable(transform: "Transform", x: Rows) -> Rows:
     return x if form_of(x) in transform.reads else dense(x)
 
 

@@ -15,7 +15,7 @@ MAX_NAMED = 30
 MAX_NAME_LENGTH = 24
 
 
-def blank_figure(width: float = 7, height: float = 6) -> tuple[Figure, Axes]:
+def blank_figure(width: float = 7, height: float = 6) -> tuple["Figure", "Axes"]:
     """Return a figure of this many inches, with one pair of axes."""
     from matplotlib.figure import Figure
 
@@ -30,7 +30,7 @@ def plain_label(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def confusion_figure(counts: np.ndarray, classes: Sequence[str], columns: Sequence[str], across: str) -> Figure:
+def confusion_figure(counts: np.ndarray, classes: Sequence[str], columns: Sequence[str], across: str) -> "Figure":
     """Draw a confusion matrix, with the true classes down the side and the title `across` below the columns."""
     figure, axes = blank_figure()
     axes.imshow(counts, cmap="Blues", aspect="auto")
@@ -45,7 +45,7 @@ def confusion_figure(counts: np.ndarray, classes: Sequence[str], columns: Sequen
     return figure
 
 
-def sheet_figure(grid: np.ndarray, title: str, columns: Sequence[str] = (), side: str = "") -> Figure:
+def sheet_figure(grid: np.ndarray, title: str, columns: Sequence[str] = (), side: str = "") -> "Figure":
     """Draw a (down, across, ...) grid of rows from 0 to 1: as images, or else its first line as a heat map."""
     down, across = grid.shape[:2]
     if is_grey_or_rgb(grid.shape[2:]):

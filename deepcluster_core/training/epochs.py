@@ -26,7 +26,7 @@ ROUND_STEPS = 50  # targets that are refreshed more often follow the noise, and 
 class EpochLoop:
     """Shuffles and refreshes draw from the epoch's number, so a snapshot needs no generator."""
 
-    def __init__(self, engine: Engine, name: str, stage: Stage) -> None:
+    def __init__(self, engine: "Engine", name: str, stage: Stage) -> None:
         self.engine, self.name, self.stage = engine, name, stage
         self.started = time.perf_counter()
         self.step = 0

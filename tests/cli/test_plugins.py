@@ -29,7 +29,6 @@ class Mine(Mlp):
 '''
 
 
-@pytest.mark.usefixtures("own_registry")
 def test_a_file_serves_workers_and_is_never_imported_on_a_runs_say_so(tmp_path):
     Path("my plugin.py").write_text(FILE)
     recipe, plugin = write(tmp_path, CLUSTERING.replace("use: mlp", "use: mine"), *blobs()), "--plugin=my plugin.py"
@@ -39,7 +38,7 @@ def test_a_file_serves_workers_and_is_never_imported_on_a_runs_say_so(tmp_path):
     refused = cli("predict", "run", "data.npz")
     assert refused.exit_code == 2 and "'mine' from the plugin 'my plugin.py'" in refused.stderr
     assert not Path("imported").exists()
-    assert cli("predict", "run", "data.npz", plugin).exit_code == 0
+    assert process("predict", "run", "data.npz", plugin).returncode == 0
     assert table("predictions.csv") == Run(tmp_path / "run").assignments
 
 

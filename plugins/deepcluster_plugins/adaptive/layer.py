@@ -18,7 +18,7 @@ UNUSED = -1e30
 class PointsLayer(PortableLayer):
     """Round Gaussians of variance 1, after a linear map. Each cluster owns a row of places for them."""
 
-    def __init__(self, spec: Adaptive, context: Context) -> None:
+    def __init__(self, spec: "Adaptive", context: Context) -> None:
         super().__init__(context)
         size, clusters = context.code_size, context.clusters
         if size > MAX_SIZE:

@@ -23,7 +23,7 @@ WARD_ROWS, LLOYD_STEPS = 8_000, 10
 
 
 def choose(
-    spec: Adaptive, codes: np.ndarray, clusters: int, places: int, rng: np.random.Generator
+    spec: "Adaptive", codes: np.ndarray, clusters: int, places: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, list[Cluster]]:
     """Return a whitening matrix, and the clusters."""
     groups = by_kmeans(codes, clusters, spec.tries, rng)

@@ -17,7 +17,7 @@ FLOOR = 0.02  # a share of the codes' variance, so that whitening does not magni
 class CentroidLayer(PortableLayer):
     """The means live in the space where distances are measured, so their learning rate suits any encoder."""
 
-    def __init__(self, spec: Centroids | StudentT, context: Context) -> None:
+    def __init__(self, spec: "Centroids | StudentT", context: Context) -> None:
         super().__init__(context)
         self.spec: Any = spec
         self.rng, size = context.rng, context.code_size

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class RunningMeans(Updater):
     """The batch form of DCN's rule, in which each code moves its centroid by 1 / count."""
 
-    def __init__(self, spec: OnlineKmeans, context: Context) -> None:
+    def __init__(self, spec: "OnlineKmeans", context: Context) -> None:
         self.model, self.memory, self.patience = context.model, spec.memory, 2 * context.steps_per_epoch
         self.counts = keras.Variable(np.full(context.clusters, spec.count, np.float32), trainable=False)
         self.idle = keras.Variable(np.zeros(context.clusters, np.float32), trainable=False)

@@ -43,7 +43,7 @@ def _deconvolved(layer: Any, x: Tensor) -> Tensor:
 class Convolutions(keras.Layer):
     """`shapes` has the image's shape, and then each convolution's output."""
 
-    def __init__(self, spec: Conv, context: Context) -> None:
+    def __init__(self, spec: "Conv", context: Context) -> None:
         super().__init__()
         shapes, self.convolutions = [as_image(context.row_shape)], []
         self.strides = tuple(2 if depth < spec.halvings else 1 for depth in range(len(spec.filters)))

@@ -36,7 +36,7 @@ class Alternatives(Evaluator):
             yield other_numbers(sorted(map(trials.of, sorted(counts)), key=lambda trial: -trial.score), own)
 
 
-def other_numbers(tried: Sequence[Trial], own: int, details: Section | None = None) -> Section:
+def other_numbers(tried: Sequence["Trial"], own: int, details: Section | None = None) -> Section:
     """Word the trials, which come best first, for a reader who wants no figures."""
     [ours] = [trial for trial in tried if trial.clusters == own]
     others = [trial for trial in tried if trial is not ours][:SHOWN]

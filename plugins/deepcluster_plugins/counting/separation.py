@@ -63,11 +63,11 @@ class Separation(Counter):
         return tried[0].clusters, _evidence(tried, is_weak, at_limit=bounds.fewest < tried[0].clusters == most)
 
 
-def _searched(trials: Trials, fewest: int, most: int, smallest: float) -> list[Trial]:
+def _searched(trials: "Trials", fewest: int, most: int, smallest: float) -> list["Trial"]:
     """Return the trials, the best first."""
     tried: dict[int, Trial] = {}
 
-    def ranked() -> list[Trial]:
+    def ranked() -> list["Trial"]:
         return sorted(tried.values(), key=lambda trial: (not _is_allowed(trial, smallest), -trial.score))
 
     count = fewest
@@ -86,7 +86,7 @@ def _searched(trials: Trials, fewest: int, most: int, smallest: float) -> list[T
     return [first, *(trial for trial in ranked() if trial is not first)]
 
 
-def _is_clean(trial: Trial, smallest: float) -> bool:
+def _is_clean(trial: "Trial", smallest: float) -> bool:
     """Clusters that part no neighbours are real, even if far ones beside them have the better silhouette."""
     return trial.cut < CLEAN_CUT and trial.silhouette > CLEAN_SILHOUETTE and _is_allowed(trial, smallest)
 
@@ -96,23 +96,23 @@ def _reach(peak: int) -> float:
     return min(3 * peak + 12, 1.5 * peak + 20)
 
 
-def _is_allowed(trial: Trial, smallest: float) -> bool:
+def _is_allowed(trial: "Trial", smallest: float) -> bool:
     """To split off a handful of rows is no clustering."""
     return trial.sizes.min() >= smallest - 1e-9 and 1 - trial.sizes.max() > HANDFUL_SHARE
 
 
-def _are_shapes(islands: Trial, trials: Trials, best: Trial) -> bool:
+def _are_shapes(islands: "Trial", trials: "Trials", best: "Trial") -> bool:
     """Islands decide if they are far from round, as rings are: k-means would cut them into many pieces."""
     cuts_through = best.clusters > islands.clusters and best.relative_cut > CROSSING
     return cuts_through and trials.of(islands.clusters).cut > islands.cut + 0.005
 
 
-def _is_clear(trial: Trial) -> bool:
+def _is_clear(trial: "Trial") -> bool:
     """Among many columns silhouettes are all small, and the neighbours tell more."""
     return trial.lead >= CLEAR_LEAD or trial.relative_cut < CLEAR_CUT
 
 
-def _evidence(tried: list[Trial], is_weak: bool, at_limit: bool) -> Section:
+def _evidence(tried: list["Trial"], is_weak: bool, at_limit: bool) -> Section:
     """Print the verdict with the runners-up, and return all the trials for the report."""
     chosen, runners_up = tried[0].clusters, [trial.clusters for trial in tried[1 : 1 + RUNNERS_UP]]
     verdict = f"The number of clusters is {chosen}."

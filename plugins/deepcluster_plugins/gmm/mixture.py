@@ -24,7 +24,7 @@ class Mixture(PortableLayer):
     precision mean the same for any encoder. The density and the samples are in the codes' own units.
     """
 
-    def __init__(self, spec: Gmm, context: Context) -> None:
+    def __init__(self, spec: "Gmm", context: Context) -> None:
         super().__init__(context)
         self.spec, self.rng = spec, context.rng
         count, size = context.clusters, context.code_size

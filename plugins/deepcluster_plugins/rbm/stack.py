@@ -21,7 +21,7 @@ SAMPLED_ROWS = 2_000
 STABLE_STEP = 0.1  # the most that a rate may be, times the variance along the inputs' first principal axis
 
 
-def stages(spec: RbmStack, context: Context, x: np.ndarray) -> Iterator[Stage]:
+def stages(spec: "RbmStack", context: Context, x: np.ndarray) -> Iterator[Stage]:
     """Yield a stage per layer, which trains a temporary RBM on the output of the finished layers below."""
     encoder, decoder = context.model.encoder, getattr(context.model, "decoder", None)
     units = [BINARY if spec.visible == "binary" else GAUSSIAN, *(BY_ACTIVATION[name] for name in encoder.activations)]

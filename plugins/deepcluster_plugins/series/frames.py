@@ -25,7 +25,7 @@ FEW_COLUMNS = 12
 LINES_PER_ID = 3  # on average, from which a table is long
 
 
-def read(source: Series, trained: dict[str, Any] | None) -> Found:
+def read(source: "Series", trained: dict[str, Any] | None) -> Found:
     """Read a table. `trained` has the conventions of a saved run's."""
     dataset = _load(source, trained)
     is_long = dataset.ids is not None and len(dataset.ids) >= LINES_PER_ID * len(set(dataset.ids))
@@ -34,7 +34,7 @@ def read(source: Series, trained: dict[str, Any] | None) -> Found:
     return _wide(dataset, trained or {})
 
 
-def _load(source: Series, trained: dict[str, Any] | None) -> Dataset:
+def _load(source: "Series", trained: dict[str, Any] | None) -> Dataset:
     table = Table(**{name: getattr(source, name) for name in Table.model_fields if name != "label"})
     if trained is not None:  # new rows need not have the ignored columns
         table = table.model_copy(update={"side": []})
@@ -78,7 +78,7 @@ def _check_names(steps: list[str]) -> None:
         )
 
 
-def _long(source: Series, dataset: Dataset, trained: dict[str, Any]) -> Found:
+def _long(source: "Series", dataset: Dataset, trained: dict[str, Any]) -> Found:
     table = dataset.x
     if dataset.ids is None:
         raise InputError("A long table needs the column that names its series: --id COLUMN")
