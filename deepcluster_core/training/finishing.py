@@ -101,11 +101,17 @@ def named(trained: Trained, given: Mapping[int, str], kept: Mapping[int, str]) -
         except Exception as error:  # a name is not worth the training that came before it
             log.warning(f"'{namer.name}' could not name the clusters: {describe(error)}")
 
-    taken = {name.casefold() for name in given.values()}
-    kept = {cluster: name for cluster, name in kept.items() if name.casefold() not in taken}
-    cluster_map = replace(cluster_map.named(suggested, {**kept, **given}), named_by_user=sorted(given))
+    chosen = merged_names(given, kept)
+    cluster_map = replace(cluster_map.named(suggested, chosen), named_by_user=sorted(given))
     outcome = replace(trained.outcome, finished=replace(trained.outcome.result, names=cluster_map.names))
     return replace(trained, predictor=trained.predictor.changed(cluster_map=cluster_map), outcome=outcome)
+
+
+def merged_names(first: Mapping[int, str], second: Mapping[int, str]) -> dict[int, str]:
+    """The first names win, and no name is used twice."""
+    taken = {name.casefold() for name in first.values()}
+    free = {cluster: name for cluster, name in second.items() if name.casefold() not in taken}
+    return {**free, **first}
 
 
 def _with_outlier_scale(trained: Trained, training: np.ndarray | None) -> tuple[Trained, np.ndarray]:

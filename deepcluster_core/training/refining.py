@@ -19,7 +19,7 @@ from deepcluster_core.recipe.sources import with_class_count
 from deepcluster_core.registry.catalogue import Registry
 from deepcluster_core.training.edits import Edits
 from deepcluster_core.training.examples import Examples
-from deepcluster_core.training.finishing import Trained, by_size, named, names_from_hints, scored
+from deepcluster_core.training.finishing import Trained, by_size, merged_names, named, names_from_hints, scored
 from deepcluster_core.training.hinting import count_with_hints, with_hints
 from deepcluster_core.training.inputs import check_room_for_hints
 
@@ -95,10 +95,9 @@ def _clustered_again(trained: Trained, edits: Edits, registry: Registry) -> Trai
     trained = by_size(trained)
     new = trained.outcome.assigned
     hinted, carried = names_from_hints(trained), _carried_names(before, old, new)
-    given = _merged(hinted, carried) if edits.has_hints else _merged(carried, hinted)
-    if lost := [
-        before.names[cluster] for cluster in before.named_by_user if before.names[cluster] not in given.values()
-    ]:
+    given = merged_names(hinted, carried) if edits.has_hints else merged_names(carried, hinted)
+    users_names = [before.names[cluster] for cluster in before.named_by_user]
+    if lost := [name for name in users_names if name not in given.values()]:
         log.warning(f"The clusters are new, and these names did not carry over: {first_few(lost, 10)}")
     return named(trained, given, {})
 
@@ -109,15 +108,11 @@ def _carried_names(before: ClusterMap, old: np.ndarray, new: np.ndarray) -> dict
     for cluster in before.named_by_user:
         shared = np.bincount(new[old == cluster], minlength=1)
         heir = int(shared.argmax())
-        if 2 * shared[heir] > max(shared.sum(), np.sum(new == heir)):
+        has_most = shared[heir] > shared.sum() / 2
+        is_mostly_them = shared[heir] > np.sum(new == heir) / 2
+        if has_most and is_mostly_them:
             carried[heir] = before.names[cluster]
     return carried
-
-
-def _merged(first: dict[int, str], second: dict[int, str]) -> dict[int, str]:
-    """The first names win, and no name is used twice."""
-    taken = {name.casefold() for name in first.values()}
-    return {cluster: name for cluster, name in second.items() if name.casefold() not in taken} | first
 
 
 def _counted(trained: Trained) -> tuple[Trained, int]:
